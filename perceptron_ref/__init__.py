@@ -1,6 +1,6 @@
 """The perceptron as an exact, proved, executable specification. Start with `spec.py`."""
 
-from perceptron_ref.notebook import SvgDisplay
+from perceptron_ref._internal.notebook import SvgDisplay
 lazy from perceptron_ref.bounds import (
     Inseparable,
     Separable,

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from perceptron_ref import certificate_rules as rules
 from perceptron_ref import spec
-from perceptron_ref._solvers.min_norm_point import find_min_norm_point
-from perceptron_ref.model import Model, build_model, validate_model, validate_start
-from perceptron_ref.notebook import SvgDisplay
-from perceptron_ref.rationals import (
+from perceptron_ref._internal import certificate_rules as rules
+from perceptron_ref._internal.notebook import SvgDisplay
+from perceptron_ref._internal.rationals import (
     clear_denominators,
     convert_to_fraction,
     format_exact,
@@ -21,7 +19,7 @@ from perceptron_ref.rationals import (
     format_ratio,
     sumprod,
 )
-from perceptron_ref.validation import (
+from perceptron_ref._internal.validation import (
     Dataset,
     Labels,
     Number,
@@ -30,6 +28,8 @@ from perceptron_ref.validation import (
     validate_integer,
     validate_positive,
 )
+from perceptron_ref._solvers.min_norm_point import find_min_norm_point
+from perceptron_ref.model import Model, build_model, validate_model, validate_start
 
 MAX_CERTIFIED_RANK = 1000  # the time grows with the cube of min(rows, features)
 
@@ -142,10 +142,10 @@ def certify_dataset(
     dataset: Dataset, on_progress: Callable[[int], None] | None = None
 ) -> Certificate:
     """`certify`, on validated data. `on_progress` receives the number of supporting rows."""
-    if min(len(dataset.rows), dataset.width) > MAX_CERTIFIED_RANK:
+    if min(len(dataset.rows), dataset.feature_count) > MAX_CERTIFIED_RANK:
         raise ValueError(
             f"certify has a limit of {MAX_CERTIFIED_RANK:,} features, unless there are at most "
-            f"as many rows; got {len(dataset.rows):,} rows of {dataset.width:,} features"
+            f"as many rows; got {len(dataset.rows):,} rows of {dataset.feature_count:,} features"
         )
     coefficients, point, denominator = find_min_norm_point(dataset.rows, on_progress)
     certificate: Certificate = Inseparable(coefficients)
@@ -178,7 +178,7 @@ def verify_certificate(certificate: Certificate, dataset: Dataset) -> bool:
         items = dict(certificate.coefficients).items()
         support = [dataset.rows[validate_integer(row, "row")] for row, _ in items]
         weights, total = clear_denominators(convert_to_fraction(c, "coefficient") for _, c in items)
-        origin = [0] * (dataset.width + 1)
+        origin = [0] * (dataset.feature_count + 1)
         point, is_convex = rules.combine_rows(weights, total, support, origin)
         if isinstance(certificate, Inseparable):
             return is_convex and rules.is_zero(point)
@@ -195,7 +195,7 @@ def verify_certificate(certificate: Certificate, dataset: Dataset) -> bool:
 
 def compute_hull_intersection(certificate: Inseparable, dataset: Dataset) -> list[Fraction]:
     """Return the weighted mean of the certificate's positive rows, and so of its negative rows."""
-    point: spec.Vector = [Fraction(0)] * dataset.width
+    point: spec.Vector = [Fraction(0)] * dataset.feature_count
     for row, coefficient in certificate.coefficients.items():
         point = spec.add_scaled(point, Fraction(coefficient), dataset.get_features(row))
     return list(point)

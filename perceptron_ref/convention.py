@@ -10,9 +10,19 @@ from typing import Literal, get_args
 lazy from random import Random
 
 from perceptron_ref import spec
-from perceptron_ref.rationals import Exact, convert_to_fraction, format_exact, format_literal
+from perceptron_ref._internal.rationals import (
+    Exact,
+    convert_to_fraction,
+    format_exact,
+    format_literal,
+)
+from perceptron_ref._internal.validation import (
+    LabelPair,
+    Number,
+    validate_integer,
+    validate_positive,
+)
 from perceptron_ref.spec import Vector
-from perceptron_ref.validation import LabelPair, Number, validate_integer, validate_positive
 
 type TieRule = Literal["both", "negative", "positive", "none"]
 type Order = Literal["given", "shuffled", "restart", "repeat", "random-mistake", "batch"]

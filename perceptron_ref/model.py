@@ -7,7 +7,7 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from perceptron_ref import spec
-from perceptron_ref.rationals import (
+from perceptron_ref._internal.rationals import (
     ScaledVector,
     clear_denominators,
     convert_to_fraction,
@@ -15,7 +15,7 @@ from perceptron_ref.rationals import (
     format_literal,
     sumprod,
 )
-from perceptron_ref.validation import (
+from perceptron_ref._internal.validation import (
     Dataset,
     LabelPair,
     Labels,
@@ -173,9 +173,9 @@ def validate_model(model: Model, dataset: Dataset, parameter_name: str) -> Model
     """Return a copy of `model` with the labels and the column order of `dataset`."""
     if not isinstance(model, Model):
         raise TypeError(f"{parameter_name} must be a Model(w, b), got {type(model).__name__}")
-    if len(model.w) != dataset.width:
+    if len(model.w) != dataset.feature_count:
         weights = format_count(len(model.w), "weight")
-        features = format_count(dataset.width, "feature")
+        features = format_count(dataset.feature_count, "feature")
         raise ValueError(f"{parameter_name} has {weights} but X has {features}")
     w, names = model.w, dataset.feature_names
     if names and model.feature_names and set(names) == set(model.feature_names):
@@ -186,7 +186,7 @@ def validate_model(model: Model, dataset: Dataset, parameter_name: str) -> Model
 
 def validate_start(start: Model | None, dataset: Dataset) -> list[Fraction]:
     """Return the initial θ, which is zero by default."""
-    start = Model([0] * dataset.width, 0) if start is None else start
+    start = Model([0] * dataset.feature_count, 0) if start is None else start
     return validate_model(start, dataset, "start").theta
 
 

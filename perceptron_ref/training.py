@@ -8,11 +8,8 @@ from random import Random
 from typing import Any, Literal
 
 from perceptron_ref import spec
-from perceptron_ref._solvers.integer_training import IntegerProblem, train_in_chunks
-from perceptron_ref.convention import DEFAULT, Convention, validate_convention
-from perceptron_ref.model import Model, build_model, validate_model
-from perceptron_ref.notebook import SvgDisplay
-from perceptron_ref.rationals import (
+from perceptron_ref._internal.notebook import SvgDisplay
+from perceptron_ref._internal.rationals import (
     Exact,
     ScaledVector,
     clear_denominators,
@@ -20,8 +17,7 @@ from perceptron_ref.rationals import (
     format_ratio,
     sumprod,
 )
-from perceptron_ref.spec import Vector, Visit
-from perceptron_ref.validation import (
+from perceptron_ref._internal.validation import (
     Dataset,
     Labels,
     Number,
@@ -30,6 +26,10 @@ from perceptron_ref.validation import (
     validate_integer,
     validate_positive,
 )
+from perceptron_ref._solvers.integer_training import IntegerProblem, train_in_chunks
+from perceptron_ref.convention import DEFAULT, Convention, validate_convention
+from perceptron_ref.model import Model, build_model, validate_model
+from perceptron_ref.spec import Vector, Visit
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,11 @@ def scale_problem(
 ) -> tuple[IntegerProblem, ScaledVector, Fraction]:
     """Return the problem in integers, its initial θ, and the unit such that (w, b) = unit·θ."""
     convention, rng = options.convention, Random(options.seed)
-    start = options.start.theta if options.start else convention.generate_start(dataset.width, rng)
+    start = (
+        options.start.theta
+        if options.start
+        else convention.generate_start(dataset.feature_count, rng)
+    )
     bias_factor, weight_factor = convention.bias_scale.as_integer_ratio()
     unit = convention.get_step_size(options.eta) / (dataset.scale * weight_factor)
     theta, factor = clear_denominators([value and value / unit for value in start])

@@ -8,12 +8,18 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from perceptron_ref import spec
+from perceptron_ref._internal.validation import (
+    Labels,
+    Number,
+    Rows,
+    validate_dataset,
+    validate_integer,
+)
 from perceptron_ref._solvers.integer_training import train_mean_batches
 from perceptron_ref.convention import Convention
 from perceptron_ref.model import Model, build_model
 from perceptron_ref.spec import Vector, Visit
 from perceptron_ref.training import Run, scale_problem, train, validate_options
-from perceptron_ref.validation import Labels, Number, Rows, validate_dataset, validate_integer
 
 
 def batch_step(

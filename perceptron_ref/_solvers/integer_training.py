@@ -13,9 +13,9 @@ from math import inf, lcm
 from operator import add
 lazy from random import Random
 
+from perceptron_ref._internal.rationals import ScaledVector, sumprod
 from perceptron_ref._solvers.packed_training import Chunk, PackedTrainer, add_multiples
 from perceptron_ref.convention import Convention
-from perceptron_ref.rationals import ScaledVector, sumprod
 
 CHUNK_VISITS = 1 << 19  # a run is planned, and reports progress, this many visits at a time
 FIRST_CHUNK_EPOCHS = 8  # packing costs about as much as this many plain epochs

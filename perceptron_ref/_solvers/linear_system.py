@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from math import isqrt
 
-from perceptron_ref.rationals import ScaledValues, sumprod
+from perceptron_ref._internal.rationals import ScaledValues, sumprod
 
 type Matrix = Sequence[Sequence[int]]
 

@@ -17,8 +17,13 @@ from math import hypot
 from operator import add, truediv
 from typing import Any, NamedTuple
 
+from perceptron_ref._internal.rationals import (
+    ScaledValues,
+    ScaledVector,
+    clear_denominators,
+    sumprod,
+)
 from perceptron_ref._solvers.linear_system import DependentRowError, solve_gram_system
-from perceptron_ref.rationals import ScaledValues, ScaledVector, clear_denominators, sumprod
 
 type Vector = Sequence[Any]  # all floats, or all integers
 

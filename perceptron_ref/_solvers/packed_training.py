@@ -14,8 +14,8 @@ from operator import add, lshift
 from struct import Struct
 from typing import NamedTuple
 
+from perceptron_ref._internal.rationals import ScaledVector, sumprod
 from perceptron_ref.convention import Convention
-from perceptron_ref.rationals import ScaledVector, sumprod
 
 type UpdateLog = list[list[int]]  # for each epoch, the indexes of the rows that updated
 

@@ -10,6 +10,8 @@ from pathlib import Path
 lazy from hashlib import sha256
 
 from perceptron_ref import training
+from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.validation import Dataset
 from perceptron_ref.cli.arguments import get_csv_options, list_csv_flags
 from perceptron_ref.cli.terminal import ExitStatus, show_progress
 from perceptron_ref.formats import text_format
@@ -17,9 +19,7 @@ from perceptron_ref.formats.csv_cells import format_lines
 from perceptron_ref.formats.csv_reader import Table, read_features, read_table
 from perceptron_ref.formats.text_format import escape_text, parse_convention
 from perceptron_ref.model import count_errors, predict_signs
-from perceptron_ref.rationals import format_count
 from perceptron_ref.training import Step, TrainingOptions, trace_dataset, train_dataset
-from perceptron_ref.validation import Dataset
 lazy from perceptron_ref import bounds
 lazy from perceptron_ref.formats import json_format, svg
 
@@ -143,7 +143,7 @@ def run_verify(options: argparse.Namespace) -> int:
         print(f"Valid: the data is {claim}, as the certificate states.")
         return ExitStatus.OK
     cause = "its numbers do not hold on these rows"
-    if (row_count, len(features)) != (len(table.lines), table.data.width):
+    if (row_count, len(features)) != (len(table.lines), table.data.feature_count):
         cause = f"it is for {row_count} rows of {len(features)} features, unlike the file"
     print(f"NOT valid: the certificate states that the data is {claim}, but {cause}.")
     return ExitStatus.FAILED

@@ -8,12 +8,12 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
+from perceptron_ref._internal.validation import LabelPair
 from perceptron_ref.convention import Convention
 from perceptron_ref.crosscheck.cases import Case
 from perceptron_ref.crosscheck.invocation import Fit, Reply, Request, SubjectError, call_fit
 from perceptron_ref.crosscheck.processes import CallTimeout, Process, Watchdog
 from perceptron_ref.crosscheck.protocols import REPLY_FORMS, run_program
-from perceptron_ref.validation import LabelPair
 
 type Target = Fit | str | Sequence[str]
 

@@ -8,7 +8,8 @@ from math import log
 from types import SimpleNamespace
 from typing import Any
 
-from perceptron_ref import validation
+from perceptron_ref._internal import validation
+from perceptron_ref._internal.validation import Dataset, Labels, Number, Row, Rows
 from perceptron_ref.convention import Convention, validate_convention
 from perceptron_ref.crosscheck.audit_steps import Entry, StepRule, evaluate_steps
 from perceptron_ref.crosscheck.cases import is_single_precision
@@ -16,7 +17,6 @@ from perceptron_ref.crosscheck.invocation import flatten_weights, validate_reply
 from perceptron_ref.crosscheck.report import Finding, Report, build_report
 from perceptron_ref.crosscheck.tolerance import DOUBLE_ROUNDOFF, SINGLE_ROUNDOFF
 from perceptron_ref.model import Model, validate_start
-from perceptron_ref.validation import Dataset, Labels, Number, Row, Rows
 
 
 def audit(
@@ -44,7 +44,7 @@ def audit(
         rows.append(validation.validate_integer(items[0], f"visit {index}: the row index"))
         if rows[-1] >= len(dataset.rows):
             raise ValueError(f"visit {index}: X has no row {rows[-1]}")
-        if error := validate_reply(items[1], items[2], dataset.width).error:
+        if error := validate_reply(items[1], items[2], dataset.feature_count).error:
             summary = f"visit {index} has {error.removeprefix('fit() returned ')}."
             return build_report(Finding("error", summary))
         thetas.append(flatten_weights(items[1], items[2]))

@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from perceptron_ref import spec
+from perceptron_ref._internal.rationals import format_count, sumprod
 from perceptron_ref.convention import TIE_RULES, Convention
 from perceptron_ref.crosscheck import tolerance
 from perceptron_ref.crosscheck.cases import is_single_precision
@@ -16,7 +17,6 @@ from perceptron_ref.crosscheck.faults import FAULTS, Fault, Stage, list_causes
 from perceptron_ref.crosscheck.report import Counterexample, Finding
 from perceptron_ref.formats.text_format import format_rounded
 from perceptron_ref.model import Model
-from perceptron_ref.rationals import format_count, sumprod
 
 
 class Entry(NamedTuple):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import ceil, log2
 from typing import Any, NamedTuple
 
+from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref.convention import DEFAULT, Convention
 from perceptron_ref.crosscheck.adapters import Subject
 from perceptron_ref.crosscheck.cases import Case, all_cases, build_star
@@ -13,7 +14,6 @@ from perceptron_ref.crosscheck.faults import Fault
 from perceptron_ref.crosscheck.invocation import Reply, SubjectError
 from perceptron_ref.crosscheck.simulation import compute_expectation
 from perceptron_ref.crosscheck.tolerance import Expectation
-from perceptron_ref.rationals import sumprod
 
 AMPLIFICATION = 2**14  # a step is made this many times larger than a random start
 START_BOUND_FACTOR = 8  # a start bound is this multiple of the largest start observed

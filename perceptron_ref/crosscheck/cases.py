@@ -15,11 +15,11 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
+from perceptron_ref._internal.validation import Dataset, LabelPair, validate_dataset
 from perceptron_ref.convention import Convention
 from perceptron_ref.crosscheck.invocation import Request
 from perceptron_ref.model import Model
 from perceptron_ref.training import Run, Step, TrainingOptions, trace_dataset, train_dataset
-from perceptron_ref.validation import Dataset, LabelPair, validate_dataset
 
 MAX_VISITS = 5_000_000  # of an exact run that continues until convergence
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+from perceptron_ref._internal.rationals import convert_to_fraction
+from perceptron_ref._internal.validation import Labels, Number, Rows, validate_dataset
 from perceptron_ref.convention import Convention, validate_convention
 from perceptron_ref.crosscheck.adapters import BASE_TIMEOUT, Subject, SubjectTimeoutError, Target
 from perceptron_ref.crosscheck.baseline import Baseline, Profile
@@ -25,8 +27,6 @@ from perceptron_ref.crosscheck.user_data import (
 )
 from perceptron_ref.formats.text_format import escape_text, wrap_text
 from perceptron_ref.model import Model
-from perceptron_ref.rationals import convert_to_fraction
-from perceptron_ref.validation import Labels, Number, Rows, validate_dataset
 
 type Predict = Callable[[list[float], float, list[float]], Any]
 

@@ -8,11 +8,11 @@ from math import ceil
 from random import Random
 from typing import NamedTuple
 
+from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref.crosscheck.baseline import START_BOUND_FACTOR, Baseline
 from perceptron_ref.crosscheck.cases import Case, build_case
 from perceptron_ref.crosscheck.invocation import Reply, SubjectError
 from perceptron_ref.crosscheck.tolerance import Expectation
-from perceptron_ref.rationals import sumprod
 
 MAX_ATTEMPTS = 16
 MIN_CASE_COUNT = 20

@@ -6,9 +6,9 @@ from math import trunc
 from typing import Any, Literal, NamedTuple
 
 from perceptron_ref import spec
+from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref.convention import Convention
 from perceptron_ref.formats.text_format import format_field
-from perceptron_ref.rationals import sumprod
 
 type Stage = Literal["update", "decision", "rows", "epochs", "result", "state"]
 type Hook = Literal["case", "start", "margin", "step", "add", "epoch", "result", "stop"]

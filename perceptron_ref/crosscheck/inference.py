@@ -11,6 +11,7 @@ from itertools import chain, combinations, islice, product
 from math import inf
 from typing import Any, NamedTuple
 
+from perceptron_ref._internal.validation import LabelPair
 from perceptron_ref.convention import AVERAGINGS, ORDERS, TIE_RULES, Convention
 from perceptron_ref.crosscheck import probes
 from perceptron_ref.crosscheck.adapters import Subject, SubjectTimeoutError
@@ -25,7 +26,6 @@ from perceptron_ref.crosscheck.comparison import (
 )
 from perceptron_ref.crosscheck.faults import ANY_EPOCH, CAUSES, FAULTS, Fault
 from perceptron_ref.crosscheck.invocation import Reply, SubjectError
-from perceptron_ref.validation import LabelPair
 
 MAX_SMALL_COST = 48
 MAX_CONFIRMATIONS = 8  # a candidate that fails on a large case adds that case to the small ones

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 lazy import traceback
 
-from perceptron_ref.rationals import convert_to_fraction, format_count
-from perceptron_ref.validation import convert_to_list
+from perceptron_ref._internal.rationals import convert_to_fraction, format_count
+from perceptron_ref._internal.validation import convert_to_list
 
 type Fit = Callable[[list[list[float]], list[int], float, int], Any]
 

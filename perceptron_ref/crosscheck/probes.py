@@ -10,6 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import inf
 
+from perceptron_ref._internal.validation import LabelPair
 from perceptron_ref.convention import Convention
 from perceptron_ref.crosscheck.adapters import BASE_TIMEOUT, Subject, SubjectTimeoutError
 from perceptron_ref.crosscheck.baseline import START_BOUND_FACTOR, Baseline, Profile
@@ -17,7 +18,6 @@ from perceptron_ref.crosscheck.cases import Case, build_case
 from perceptron_ref.crosscheck.comparison import MAX_ATTEMPTS
 from perceptron_ref.crosscheck.invocation import SubjectError
 from perceptron_ref.crosscheck.tolerance import ABSOLUTE_PRINT_ERROR, simplify_number
-from perceptron_ref.validation import LabelPair
 
 # The second feature is lost by code that prints fixed decimals, and the third shows the start.
 FIRST_PROBE = build_case([[1, 2**-100, 0], [-2, -(2**-100), 0]], [1, -1], 1, 2)

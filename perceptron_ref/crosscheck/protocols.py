@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 lazy from tempfile import TemporaryFile
 
+from perceptron_ref._internal.rationals import format_count
 from perceptron_ref.crosscheck.invocation import Reply, Request, SubjectError, validate_reply
 from perceptron_ref.crosscheck.processes import MAX_OUTPUT_BYTES, CallTimeout, Process
-from perceptron_ref.rationals import format_count
 
 REPLY_FORMS = frozendict(json='{"w": [...], "b": ...}', plain="w1 w2 ... b")
 EXIT_TIMEOUT = 0.1  # after the last reply; a leftover thread may keep the program alive

@@ -14,11 +14,11 @@ from math import inf, isfinite
 from operator import add
 from typing import Any, NamedTuple, cast
 
+from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref.convention import Convention
 from perceptron_ref.crosscheck.cases import Case
 from perceptron_ref.crosscheck.faults import ANY_EPOCH, VISIT_LIMIT, Fault
 from perceptron_ref.crosscheck.tolerance import Expectation, bound_error, bound_weight_errors
-from perceptron_ref.rationals import sumprod
 
 type Theta = tuple[float, ...]
 

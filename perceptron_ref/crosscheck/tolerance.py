@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import sqrt
 
-from perceptron_ref.rationals import sumprod
+from perceptron_ref._internal.rationals import sumprod
 
 SINGLE_ROUNDOFF, DOUBLE_ROUNDOFF = 2.0**-24, 2.0**-53
 RELATIVE_PRINT_ERROR = 5e-6  # half a unit in the sixth significant digit

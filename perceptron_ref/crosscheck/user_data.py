@@ -8,6 +8,8 @@ from itertools import chain, islice
 from math import hypot, isqrt, log2, sqrt
 from typing import NamedTuple
 
+from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.validation import Dataset, Number, validate_integer, validate_positive
 from perceptron_ref.crosscheck.baseline import Baseline
 from perceptron_ref.crosscheck.cases import Case, build_case, convert_theta
 from perceptron_ref.crosscheck.comparison import Comparison, Mismatch, compare_cases
@@ -20,9 +22,7 @@ from perceptron_ref.crosscheck.simulation import has_exact_steps
 from perceptron_ref.crosscheck.tolerance import DOUBLE_ROUNDOFF, SINGLE_ROUNDOFF, bound_error
 from perceptron_ref.formats.text_format import format_rounded, wrap_text
 from perceptron_ref.model import Model
-from perceptron_ref.rationals import format_count
 from perceptron_ref.training import Run
-from perceptron_ref.validation import Dataset, Number, validate_integer, validate_positive
 
 DEFAULT_EPOCHS = 100
 MAX_TRACED_VISITS = 200_000

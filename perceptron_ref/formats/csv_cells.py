@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
-from perceptron_ref.rationals import convert_to_fraction
+from perceptron_ref._internal.rationals import convert_to_fraction
 
 BOOLEANS = frozendict(true="1", false="0")
 

@@ -4,10 +4,10 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.validation import Dataset
 from perceptron_ref.formats.csv_cells import format_list, get_class_key, is_name, normalize_cell
 from perceptron_ref.formats.csv_layout import LABEL_NAMES, ColumnKey, Layout
-from perceptron_ref.rationals import format_count
-from perceptron_ref.validation import Dataset
 
 _IDENTIFIER_NAME = re.compile(r"(?i:|unnamed: \d+|id|idx|index|rowid|.*[ _.-]id)|.*[a-z](Id|ID)")
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")

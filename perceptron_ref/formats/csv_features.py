@@ -6,15 +6,15 @@ from contextlib import suppress
 from itertools import batched
 from typing import NamedTuple
 
-from perceptron_ref.formats.csv_cells import format_lines, is_missing, is_numeral, normalize_number
-from perceptron_ref.formats.csv_layout import Layout
-from perceptron_ref.rationals import (
+from perceptron_ref._internal.rationals import (
     ScaledValues,
     convert_to_fraction,
     format_count,
     scale_to_integers,
 )
-from perceptron_ref.validation import validate_size
+from perceptron_ref._internal.validation import validate_size
+from perceptron_ref.formats.csv_cells import format_lines, is_missing, is_numeral, normalize_number
+from perceptron_ref.formats.csv_layout import Layout
 
 CHUNK_VALUES = 50_000  # only this many cells are held as strings at a time
 

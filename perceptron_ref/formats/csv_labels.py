@@ -4,9 +4,9 @@ from collections import Counter
 from fractions import Fraction
 from typing import NamedTuple
 
+from perceptron_ref._internal.rationals import format_count
 from perceptron_ref.formats.csv_cells import format_list, get_class_key, is_missing, normalize_cell
 from perceptron_ref.formats.csv_layout import Layout
-from perceptron_ref.rationals import format_count
 
 
 class Classes(NamedTuple):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import compress, zip_longest
 from pathlib import Path
 
+from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.validation import validate_size
 from perceptron_ref.formats import csv_records
 from perceptron_ref.formats.csv_cells import BOOLEANS, is_name, is_numeral, normalize_cell
 from perceptron_ref.formats.csv_records import Record
-from perceptron_ref.rationals import format_count
-from perceptron_ref.validation import validate_size
 
 LABEL_NAMES = frozenset({"label", "class", "target"})
 

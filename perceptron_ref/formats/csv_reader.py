@@ -8,12 +8,12 @@ from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
 
+from perceptron_ref._internal.validation import Dataset, build_dataset
 from perceptron_ref.formats import csv_columns
 from perceptron_ref.formats.csv_features import read_columns
 from perceptron_ref.formats.csv_labels import convert_labels
 from perceptron_ref.formats.csv_layout import ColumnKey, CsvOptions, read_layout
 from perceptron_ref.formats.csv_records import prefix_errors
-from perceptron_ref.validation import Dataset, build_dataset
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from perceptron_ref._internal.rationals import convert_to_fraction, format_ratio
+from perceptron_ref._internal.validation import validate_integer
 from perceptron_ref.model import Model
-from perceptron_ref.rationals import convert_to_fraction, format_ratio
 from perceptron_ref.training import Run, Step
-from perceptron_ref.validation import validate_integer
 lazy from perceptron_ref.bounds import Certificate, Inseparable, Separable
 lazy from perceptron_ref.formats.csv_columns import Schema
 lazy from perceptron_ref.formats.csv_reader import Table
@@ -36,7 +36,7 @@ def _describe_table(table: Table) -> Document:
     return {
         "version": FORMAT_VERSION,
         "rows": len(table.lines),
-        "features": table.data.width,
+        "features": table.data.feature_count,
         "positive_rows": table.data.signs.count(1),
         "feature_names": table.schema.feature_names,
         "labels": [table.negative, table.positive],

@@ -8,13 +8,13 @@ from html import escape
 from itertools import pairwise
 
 from perceptron_ref import bounds, spec
+from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.validation import Dataset, Labels, Rows, validate_dataset
 from perceptron_ref.bounds import Inseparable, Separable, compute_hull_intersection
 from perceptron_ref.formats.text_format import escape_text
 from perceptron_ref.model import Model, predict_signs, validate_model
-from perceptron_ref.rationals import format_count
 from perceptron_ref.spec import Vector
 from perceptron_ref.training import Run, train_dataset
-from perceptron_ref.validation import Dataset, Labels, Rows, validate_dataset
 
 type Result = Model | Run | Separable | Inseparable | None
 type Point = Sequence[float]  # fractions of the plot's width and height
@@ -44,8 +44,10 @@ def render_svg(X: Rows, y: Labels, result: Result = None) -> str:
 
 def validate_drawable(dataset: Dataset) -> None:
     """Refuse data that has too many features."""
-    if dataset.width > 2:
-        raise ValueError(f"a plot needs one or two features, but the data has {dataset.width}")
+    if dataset.feature_count > 2:
+        raise ValueError(
+            f"a plot needs one or two features, but the data has {dataset.feature_count}"
+        )
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def render_dataset(dataset: Dataset, result: Result) -> str:
         model = validate_model(drawn, dataset, "result")
     features = list(map(dataset.get_features, range(len(signs))))
     ranges = [_get_range(column) for column in [*zip(*features, strict=True), [Fraction(0)]][:2]]
-    plot = _Plot(ranges, LEFT, 34, PLOT_WIDTH, 320 if dataset.width == 2 else 70)
+    plot = _Plot(ranges, LEFT, 34, PLOT_WIDTH, 320 if dataset.feature_count == 2 else 70)
     points, support = list(map(plot.normalize_point, features)), getattr(result, "coefficients", {})
     predictions = predict_signs(model, dataset) if model else signs
     marks = {
@@ -196,7 +198,7 @@ def _draw_axes(plot: _Plot, dataset: Dataset) -> Iterator[str]:
         x, _ = plot.get_pixel(plot.normalize_point([tick, plot.ranges[1][0]]))
         yield f'<path d="M{x:.1f} {bottom}v4" stroke="#777"/>'
         yield _draw_text(x, bottom + 17, _format_number(tick))
-    if dataset.width == 2:
+    if dataset.feature_count == 2:
         rotation = 'text-anchor="middle" transform="rotate(-90)"'
         yield _draw_text(-plot.top - plot.height / 2, 16, names[1], rotation)
         for tick in _generate_ticks(*plot.ranges[1]):

@@ -8,11 +8,11 @@ from itertools import chain, islice
 from textwrap import TextWrapper
 from typing import Any
 
+from perceptron_ref._internal.rationals import Exact, format_count, format_exact
+from perceptron_ref._internal.validation import Dataset
 from perceptron_ref.convention import Convention
 from perceptron_ref.formats.csv_cells import format_list
-from perceptron_ref.rationals import Exact, format_count, format_exact
 from perceptron_ref.training import Run, Step
-from perceptron_ref.validation import Dataset
 lazy from perceptron_ref.bounds import Certificate, Separable, compute_hull_intersection
 lazy from perceptron_ref.formats.csv_reader import Table
 
@@ -80,8 +80,10 @@ def format_steps(
 def format_table_summary(table: Table) -> str:
     """Describe what was read, and what was omitted."""
     row_count, positive_count = len(table.lines), table.data.signs.count(1)
-    size = f"{format_count(row_count, 'row')} of {format_count(table.data.width, 'feature')}"
-    size += f" ({', '.join(table.names)})" if table.names and table.data.width <= 8 else ""
+    size = (
+        f"{format_count(row_count, 'row')} of {format_count(table.data.feature_count, 'feature')}"
+    )
+    size += f" ({', '.join(table.names)})" if table.names and table.data.feature_count <= 8 else ""
     counts = (
         f"{positive_count:,} positive ({table.positive}), {row_count - positive_count:,} negative"
     )

@@ -12,7 +12,7 @@ from types import ModuleType
 
 import pytest
 
-from perceptron_ref import certificate_rules
+from perceptron_ref._internal import certificate_rules
 from tests.proofs import operations
 from tests.proofs.interpreter import import_value, run_function
 from tests.proofs.logic import UnprovedError, UnsupportedError, assume, conclude

@@ -2,7 +2,8 @@
 
 import pytest
 
-from perceptron_ref import certificate_rules, convention, spec, variants
+from perceptron_ref import convention, spec, variants
+from perceptron_ref._internal import certificate_rules
 from perceptron_ref._solvers import integer_training, packed_training
 from tests.proofs import test_theorems, try_spec
 from tests.proofs.examples import declare_example

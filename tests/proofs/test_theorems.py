@@ -6,7 +6,8 @@ between vectors is stated along a direction `t`, which is arbitrary.
 
 from types import SimpleNamespace
 
-from perceptron_ref import certificate_rules, convention, spec, variants
+from perceptron_ref import convention, spec, variants
+from perceptron_ref._internal import certificate_rules
 from perceptron_ref._solvers import integer_training, packed_training
 from tests.proofs import lemmas
 from tests.proofs.examples import (

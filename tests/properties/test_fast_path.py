@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron_ref import Convention, Model, spec, train
+from perceptron_ref._internal.rationals import scale_to_integers
 from perceptron_ref._solvers import integer_training, packed_training
-from perceptron_ref.rationals import scale_to_integers
 from perceptron_ref.variants import trick_step
 from tests.properties.strategies import (
     draw_datasets,

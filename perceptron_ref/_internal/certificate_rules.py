@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from perceptron_ref import spec
-from perceptron_ref.rationals import ScaledVector, sumprod
+from perceptron_ref._internal.rationals import ScaledVector, sumprod
 
 
 def compute_radius_squared(rows: Sequence[ScaledVector], scale: int) -> Fraction:

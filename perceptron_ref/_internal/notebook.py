@@ -3,7 +3,7 @@
 lazy from collections.abc import Callable
 lazy from typing import Any, Self
 
-lazy from perceptron_ref.validation import Dataset
+lazy from perceptron_ref._internal.validation import Dataset
 
 MAX_DISPLAYED_ROWS = 2000  # a result keeps its data alive only up to this size
 
@@ -15,7 +15,7 @@ class SvgDisplay:
     render: Callable[[Dataset, Any], str]
 
     def _attach_dataset(self, dataset: Dataset) -> Self:
-        if dataset.width <= 2 and len(dataset.rows) <= MAX_DISPLAYED_ROWS:
+        if dataset.feature_count <= 2 and len(dataset.rows) <= MAX_DISPLAYED_ROWS:
             vars(self)["_dataset"] = dataset
         return self
 

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import batched, chain
 from typing import Any, Protocol, SupportsFloat
 
-from perceptron_ref.rationals import (
+from perceptron_ref._internal.rationals import (
     ScaledValues,
     ScaledVector,
     convert_to_fraction,
@@ -54,7 +54,7 @@ class Dataset:
     feature_names: tuple[str, ...] | None = None
 
     @property
-    def width(self) -> int:
+    def feature_count(self) -> int:
         """The number of features."""
         return len(self.rows[0]) - 1
 

@@ -1,0 +1,1 @@
+"""Conversion, validation and the proved arithmetic behind the public modules."""
