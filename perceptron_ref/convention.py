@@ -33,12 +33,17 @@ type Epochs = Literal["argument", "until-converged"] | int
 TIE_RULES: tuple[TieRule, ...] = get_args(TieRule.__value__)
 ORDERS: tuple[Order, ...] = get_args(Order.__value__)
 AVERAGINGS: tuple[Averaging, ...] = get_args(Averaging.__value__)
+LABEL_PAIRS = (-1, 1), (0, 1)
+# Each random order, and the fixed order that is one of its possible runs.
+FIXED_ORDERS: frozendict[Order, Order] = frozendict(
+    {"shuffled": "given", "random-mistake": "restart"}
+)
 _CHOICES: frozendict[str, tuple[object, ...]] = frozendict(
     tie_rule=TIE_RULES,
     order=ORDERS,
     start=get_args(Start.__value__),
     averaging=AVERAGINGS,
-    labels=((-1, 1), (0, 1)),
+    labels=LABEL_PAIRS,
 )
 
 
@@ -111,7 +116,7 @@ class Convention:
     @property
     def has_random_order(self) -> bool:
         """Whether the order of the visits depends on a seed."""
-        return self.order in {"shuffled", "random-mistake"}
+        return self.order in FIXED_ORDERS
 
     @property
     def is_deterministic(self) -> bool:
@@ -152,19 +157,19 @@ class Convention:
             return [rng.choice(mistakes)]
         return range(row_count)
 
-    def is_mistake(self, margin: Exact, y: int) -> bool:
+    def is_mistake(self, margin: Exact | float, y: int) -> bool:
         """Whether a row with this margin and label updates."""
         if margin == 0:
             return self.tie_rule in ("both", "positive" if y > 0 else "negative")
         return margin < 0
 
-    def count_updates(self, margin: Exact, y: int, gain: Exact) -> int:
+    def count_updates(self, margin: Exact | float, y: int, gain: Exact | float) -> int:
         """Return the updates in one visit, where each adds `gain` to the row's margin."""
         if not self.is_mistake(margin, y):
             return 0
         if self.order != "repeat" or gain <= 0:
             return 1
-        count = -(margin // gain)  # the fewest that make the margin at least 0
+        count = -int(margin // gain)  # the fewest that make the margin at least 0
         return count + self.is_mistake(margin + count * gain, y)
 
     def update(

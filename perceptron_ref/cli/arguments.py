@@ -22,13 +22,13 @@ OPTIONS = [
     ("predict", "result", "MODEL.json", "the output of train --json"),
     ("verify", "result", "CERTIFICATE.json", "the output of certify --json"),
     ("train predict certify verify", "file", "FILE", "a CSV file, one example a line"),
-    ("check", "targets", "TARGET", "MODULE:FUNCTION or FILE.py:FUNCTION"),
+    ("check", "targets", "TARGET", "FILE.py:NAME, FILE.ipynb:NAME, DIRECTORY/:NAME or MODULE:NAME"),
     ("check", "--allow", "CAUSE", "accept this cause; may be repeated"),
     ("train check", "--convention", "KEY=VALUE,...", "such as tie_rule=negative,order=shuffled"),
     ("check", "--reference", "TARGET", "require the results of this function"),
     ("check", "--adapter", "TARGET", "adapter(function, X, y, eta, epochs) -> (w, b), for each"),
     ("check", "--protocol", "NAME", "of COMMAND: json (default) or plain"),
-    ("check", "--timeout", "SECONDS", "for each call or COMMAND (default: 20, more if large)"),
+    ("check", "--timeout", "SECONDS", "for each call or COMMAND (default: by size)"),
     ("check", "--data", "FILE", "also compare on this CSV file"),
     ("check", "--epochs", "N", "with --data (default: 100)"),
     ("train check", "--eta", "E", "the learning rate, as 0.1 or 1/3 (default: 1)"),
@@ -74,7 +74,7 @@ def _build_parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND", dest="name")
     parsers = {n: subparsers.add_parser(n, help=t, description=t) for n, t in COMMANDS.items()}
     parsers["check"].usage = "%(prog)s [options] (TARGET... | -- COMMAND...)"
-    parsers["check"].epilog = "A TARGET is called as fit(X, y, eta, epochs), and returns (w, b)."
+    parsers["check"].epilog = "NAME is a class with fit or train, or a function."
     extras: dict[str, dict[str, Any]] = {
         **{flag: {"action": "append", "default": []} for flag in ("--allow", "--ignore", "--keep")},
         "targets": {"nargs": "*"},

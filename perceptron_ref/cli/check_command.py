@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from pathlib import Path
 lazy from multiprocessing.pool import ThreadPool
 
 from perceptron_ref.cli.arguments import list_csv_flags
@@ -14,10 +15,11 @@ from perceptron_ref.cli.terminal import ExitStatus, show_progress
 from perceptron_ref.crosscheck.cases import vectors_json
 from perceptron_ref.formats.text_format import align_columns, escape_text, parse_convention
 lazy from perceptron_ref.cli.data_commands import load_table
-lazy from perceptron_ref.crosscheck.adapters import Subject
-lazy from perceptron_ref.crosscheck.checker import check_subject, validate_requirements
+lazy from perceptron_ref.crosscheck.checker import check_runner, validate_options
 lazy from perceptron_ref.crosscheck.report import Report
-lazy from perceptron_ref.crosscheck.user_data import validate_user_data
+lazy from perceptron_ref.crosscheck.subject.loading import SUFFIXES
+lazy from perceptron_ref.crosscheck.subject.runners import Runner, create_runner
+lazy from perceptron_ref.crosscheck.verdict.user_data import validate_user_data
 lazy from perceptron_ref.formats.json_format import FORMAT_VERSION, format_json
 
 CSV_HEADER = "target", "ok", "verdict", "causes", "stage", "summary"
@@ -37,32 +39,48 @@ def run_check(options: argparse.Namespace) -> int:
     for number in STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _handle_stop_signal)
-    data, solution, finished = None, None, list[Subject]()
+    data = None
     if options.file is not None:
         table = load_table(options, is_quiet=options.json or options.csv)
         data = validate_user_data(table.data, options.eta, options.epochs, table.lines)
-    settings = options.timeout, options.protocol, options.adapter
-    subjects = [Subject(target, *settings) for target in options.targets or [options.program]]
+    targets = [name for target in options.targets for name in _expand_directory(target)]
+    settings = options.adapter, options.timeout, options.protocol
+    runners = [create_runner(target, *settings) for target in targets or [options.program]]
+    finished: list[Runner] = []
 
-    def check_target(subject: Subject) -> Report:
-        with subject:
-            report = check_subject(subject, requirements, data, None)
-        finished.append(subject)
+    def check_target(runner: Runner) -> Report:
+        with closing(runner):
+            report = check_runner(runner, check_options)
+        finished.append(runner)
         return report
 
     def get_status() -> str:
-        calls = sum(subject.call_count for subject in subjects)
-        return f"checked {len(finished)} of {len(subjects)}, with {calls:,} calls"
+        call_count = sum(runner.call_count for runner in runners)
+        return f"checked {len(finished)} of {len(runners)}, with {call_count:,} calls"
 
     with ExitStack() as stack, show_progress(get_status):
+        solution = None
         if options.reference:
-            solution = stack.enter_context(Subject(options.reference, *settings))
-        requirements = validate_requirements(options.allow, convention, solution)
+            solution = stack.enter_context(closing(create_runner(options.reference, *settings)))
+        check_options = validate_options(options.allow, convention, solution, data)
         # One thread more than the cores, so that a target that hangs idles no core.
         pool = stack.enter_context(ThreadPool((os.process_cpu_count() or 1) + 1))
-        reports = pool.map(check_target, subjects, chunksize=1)
-    _print_reports(options, options.targets or [" ".join(options.program)], reports)
+        reports = pool.map(check_target, runners, chunksize=1)
+    _print_reports(options, targets or [" ".join(options.program)], reports)
     return _get_exit_status(reports)
+
+
+def _expand_directory(target: str) -> list[str]:
+    """Return a target for each script and notebook in "DIRECTORY/:NAME"."""
+    source, _, name = target.rpartition(":")
+    if not source.endswith(("/", os.sep)):
+        return [target]
+    names = sorted(p.name for p in Path(source).iterdir() if p.suffix in SUFFIXES and p.is_file())
+    # Archives from macOS have a hidden file beside each real one.
+    targets = [f"{source}{file}:{name}" for file in names if not file.startswith(".")]
+    if not targets:
+        raise ValueError(f"{source} has no .py or .ipynb file")
+    return targets
 
 
 def _handle_stop_signal(*_: object) -> None:
@@ -74,10 +92,10 @@ def _handle_stop_signal(*_: object) -> None:
 
 def _validate_flags(options: argparse.Namespace) -> None:
     if bool(options.targets) == bool(options.program):
-        raise ValueError("give either targets of the form FILE.py:FUNCTION, or a program after --")
+        raise ValueError("give either targets of the form FILE.py:NAME, or a program after --")
     if bad_targets := [target for target in options.targets if ":" not in target]:
         raise ValueError(
-            f"{bad_targets[0]!r} lacks :FUNCTION. Give MODULE:FUNCTION or FILE.py:FUNCTION, "
+            f"{bad_targets[0]!r} lacks :NAME. Give MODULE:NAME, FILE.py:NAME or DIRECTORY/:NAME, "
             "or a program after --"
         )
     data_flags = [f"--{name}" for name in ("eta", "epochs") if vars(options)[name] is not None]

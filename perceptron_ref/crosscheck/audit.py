@@ -1,22 +1,27 @@
 """`audit`: read a log of visits, and evaluate its steps, its order and its coverage of the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 from math import log
-from types import SimpleNamespace
-from typing import Any
+from random import Random
 
 from perceptron_ref._internal import validation
+from perceptron_ref._internal.rationals import format_count, sumprod
 from perceptron_ref._internal.validation import Dataset, Labels, Number, Row, Rows
-from perceptron_ref.convention import Convention, validate_convention
-from perceptron_ref.crosscheck.audit_steps import Entry, StepRule, evaluate_steps
-from perceptron_ref.crosscheck.cases import is_single_precision
-from perceptron_ref.crosscheck.invocation import flatten_weights, validate_reply
-from perceptron_ref.crosscheck.report import Finding, Report, build_report
-from perceptron_ref.crosscheck.tolerance import DOUBLE_ROUNDOFF, SINGLE_ROUNDOFF
+from perceptron_ref.convention import FIXED_ORDERS, Convention, validate_convention
+from perceptron_ref.crosscheck.diagnosis.causes import list_causes
+from perceptron_ref.crosscheck.diagnosis.logs import evaluate_steps
+from perceptron_ref.crosscheck.report import Finding, Location, Report, build_report
+from perceptron_ref.crosscheck.subject.invocation import flatten_weights, validate_reply
+from perceptron_ref.crosscheck.verdict import tolerance
+from perceptron_ref.crosscheck.verdict.hypothesis import Hypothesis
+from perceptron_ref.crosscheck.verdict.steps import ObservedStep, StepRule
 from perceptron_ref.model import Model, validate_start
+
+LOG_MILLION = log(1e6)  # an event is attributed to chance unless it is rarer than one in this
+SINGLE_DIGITS = 9  # enough to print any float32
 
 
 def audit(
@@ -36,38 +41,45 @@ def audit(
     >>> audit([[2], [-1]], [1, -1], [(1, [1], -1), (0, [1], -1)])
     <Report conforms>
     """
-    dataset, rate = validation.validate_dataset(X, y), validation.validate_positive(eta, "eta")
-    followed, rows, thetas = validate_convention(convention), list[int](), list[list[Any]]()
+    dataset = validation.validate_dataset(X, y)
+    rate = validation.validate_positive(eta, "eta")
+    followed = validate_convention(convention)
+    rows = []
+    thetas = []
     for index, visit in enumerate(visits):
-        if len(items := validation.convert_to_list(visit, f"visit {index}")) != 3:
-            raise ValueError(f"visit {index} must be (row index, w, b)")
-        rows.append(validation.validate_integer(items[0], f"visit {index}: the row index"))
+        match validation.convert_to_list(visit, f"visit {index}"):
+            case [row, w, b]:
+                rows.append(validation.validate_integer(row, f"visit {index}: the row index"))
+            case _:
+                raise ValueError(f"visit {index} must be (row index, w, b)")
         if rows[-1] >= len(dataset.rows):
             raise ValueError(f"visit {index}: X has no row {rows[-1]}")
-        if error := validate_reply(items[1], items[2], dataset.feature_count).error:
+        if error := validate_reply(w, b, dataset.feature_count).error:
             summary = f"visit {index} has {error.removeprefix('fit() returned ')}."
             return build_report(Finding("error", summary))
-        thetas.append(flatten_weights(items[1], items[2]))
+        thetas.append(flatten_weights(w, b))
     if not rows:
         raise ValueError("visits is empty: there is nothing to check")
     states = [validate_start(start, dataset), *(validation.validate_vector(t, "w") for t in thetas)]
     is_exact = all(isinstance(value, (int, Fraction)) for value in chain(*thetas))
-    rule = StepRule(followed, rate, 0 if is_exact else _measure_roundoff(chain(*states[1:])))
-    entries = _build_entries(dataset, rows, states, followed.order)
+    precision = None if is_exact else _measure_precision(chain(*states[1:]))
+    rule = StepRule(Hypothesis(followed), rate, precision)
+    steps = _build_steps(dataset, rows, states, followed.order)
     is_start_known = start is not None or followed.start == "zero"
-    known = [entry for entry in entries if is_start_known or entry.scoring is not states[0]]
+    first = 0 if is_start_known else sum(step.scoring is states[0] for step in steps)
     try:
-        finding = evaluate_steps(rule, known, is_start_assumed=start is None)
+        finding = evaluate_steps(rule, steps, first, is_start_assumed=start is None)
     except OverflowError:
         raise ValueError("X, eta or a weight is beyond the range of floats") from None
-    if finding.verdict in {"conforms", "rounding"}:
-        entries = [entry for entry in entries if not entry.is_partial]
-        rows = [entry.row for entry in entries]
-        failure = convention and _check_order(entries, len(dataset.rows), convention)
+    if finding.is_agreement:
+        steps = [step for step in steps if not step.is_partial]
+        failure = convention and _check_order(steps, dataset, convention)
         if failure and not is_start_known:  # the first visit may not have updated
-            entries[0] = entries[0]._replace(before=entries[0].after)
-            failure = _check_order(entries, len(dataset.rows), followed)
-        finding = failure or _check_coverage(rows, len(dataset.rows), convention) or finding
+            steps[0] = steps[0]._replace(before=steps[0].after)
+            failure = _check_order(steps, dataset, followed)
+        rows = [step.row for step in steps]
+        finding = _check_coverage(rows, len(dataset.rows), convention) or finding
+        finding = failure or finding
     if not convention:
         finding = finding.add_sections(
             "Any order was accepted. To require epochs, pass convention."
@@ -75,58 +87,100 @@ def audit(
     return build_report(replace(finding, convention=convention or finding.convention))
 
 
-def _measure_roundoff(values: Iterable[Fraction]) -> float:
-    """A value needs double precision if it is neither a float32 nor printed as shortly as one."""
-    long_values = [v for v in map(float, values) if v not in (float(f"{v:.9g}"), round(v, 6))]
-    return SINGLE_ROUNDOFF if is_single_precision([0.0, *long_values]) else DOUBLE_ROUNDOFF
+def _measure_precision(values: Iterable[Fraction]) -> tolerance.Precision:
+    if tolerance.needs_double_precision(map(float, values), SINGLE_DIGITS):
+        return tolerance.Precision(tolerance.DOUBLE_ROUNDOFF, 0, 0)
+    return tolerance.SIX_DECIMALS
 
 
-def _build_entries(
+def _build_steps(
     dataset: Dataset, rows: list[int], states: list[list[Fraction]], order: str
-) -> list[Entry]:
+) -> list[ObservedStep]:
     signed = {row: [Fraction(v, dataset.scale) for v in dataset.rows[row]] for row in set(rows)}
     batch_size = len(dataset.rows) if order == "batch" else 1
-    entries = []
-    for i, row in enumerate(rows):
-        scoring, before, after = states[i - i % batch_size], states[i], states[i + 1]
-        is_partial = order == "repeat" and rows[i + 1 : i + 2] == [row] and after != before
-        entries.append(Entry(i, row, signed[row], scoring, before, after, is_partial))
-    return entries
+    steps = []
+    for index, row in enumerate(rows):
+        before, after = states[index : index + 2]
+        scoring = states[index - index % batch_size]
+        is_partial = order == "repeat" and rows[index + 1 : index + 2] == [row] and after != before
+        steps.append(ObservedStep(row, signed[row], scoring, before, after, is_partial))
+    return steps
 
 
-def _check_order(entries: list[Entry], row_count: int, convention: Convention) -> Finding | None:
-    def get_logged_order(rows: Iterable[int], _: int) -> list[int]:
-        return list(dict.fromkeys([*(entry.row for entry in window), *rows]))
+def _list_expected_rows(
+    window: list[ObservedStep], row_count: int, convention: Convention
+) -> list[int]:
+    """Return the rows of the epoch that starts the window, with the log's own random choices."""
+    if convention.order == "shuffled":
+        return list(dict.fromkeys([*(step.row for step in window), *range(row_count)]))
+    first_mistake = [step.row for step in window if step.after != step.before][:1]
+    return list(convention.schedule_rows(row_count, first_mistake.__iter__, Random(0)))
 
-    # The log's own choices replace the random ones.
-    rng: Any = SimpleNamespace(sample=get_logged_order, choice=lambda rows: rows[0])
+
+def _check_order(
+    steps: list[ObservedStep], dataset: Dataset, convention: Convention
+) -> Finding | None:
+    row_count = len(dataset.rows)
     offset = 0
-    while window := entries[offset : offset + row_count]:
-        mistakes = (entry.row for entry in window if entry.after != entry.before)
-        schedule = convention.schedule_rows(row_count, mistakes.__iter__, rng)
-        for (number, row, *_), expected_row in zip(window, schedule, strict=False):
-            if row != expected_row:
-                summary = f"visit {number} is to row {row}, against order={convention.order!r}."
-                return Finding("unexplained", summary, stage="rows").add_sections(row=row)
-        offset += len(schedule)
-    return None
+    while window := steps[offset : offset + row_count]:
+        expected_rows = _list_expected_rows(window, row_count, convention)
+        for number, (step, row) in enumerate(zip(window, expected_rows, strict=False), offset):
+            if step.row != row:
+                summary = (
+                    f"visit {number} is to row {step.row}, against order={convention.order!r}."
+                )
+                return Finding(
+                    "unexplained", summary, stage="rows", location=Location(row=step.row)
+                )
+        offset += len(expected_rows)
+    return _check_randomness(steps, dataset, convention) if convention.has_random_order else None
+
+
+def _generate_choices(
+    steps: list[ObservedStep], dataset: Dataset, convention: Convention
+) -> Iterator[tuple[bool, int]]:
+    """Yield whether each visit is the first option of its random choice, and the option count."""
+    for number, step in enumerate(steps):
+        if convention.order == "shuffled":
+            position = number % len(dataset.rows)
+            yield step.row == position, len(dataset.rows) - position
+        elif step.after != step.before:
+            margins = (sumprod(step.before, z) for z in dataset.rows)
+            flags = list(map(convention.is_mistake, margins, dataset.signs))
+            yield not any(flags[: step.row]), max(1, sum(flags))
+
+
+def _check_randomness(
+    steps: list[ObservedStep], dataset: Dataset, convention: Convention
+) -> Finding | None:
+    """As in `check`, a random order is not satisfied by the fixed one."""
+    log_options = 0.0
+    for is_first, option_count in _generate_choices(steps, dataset, convention):
+        if not is_first:
+            return None
+        log_options += log(option_count)
+    fixed = replace(convention, order=FIXED_ORDERS[convention.order])
+    summary = f"all {format_count(len(steps), 'visit')} follow order={fixed.order!r}."
+    if log_options < LOG_MILLION:
+        return Finding("inconclusive", f"{summary} Log more epochs, to show a random order.")
+    return Finding("explained", summary, list_causes(Hypothesis(fixed), convention))
 
 
 def _check_coverage(
     rows: list[int], row_count: int, convention: Convention | None
 ) -> Finding | None:
     """Even sampling with replacement exceeds `max_gap` less than once in a million logs."""
-    max_gap, last_visits = row_count * (14 + log(len(rows))), [-1] * row_count
+    max_gap = row_count * (LOG_MILLION + log(len(rows)))
+    last_visits = [-1] * row_count
     final_visits = [(len(rows), row) for row in range(row_count)]  # these end the last gaps
     for index, row in [*enumerate(rows), *final_visits]:
-        if not convention and (gap := index - last_visits[row] - 1) > max_gap:
+        gap = index - last_visits[row] - 1
+        if gap > max_gap and not convention:
             summary = f"row {row} is missing from {gap:,} consecutive visits."
             summary += " If the order is intended, pass convention."
-            return Finding("unexplained", summary, stage="rows").add_sections(row=row)
+            return Finding("unexplained", summary, stage="rows", location=Location(row=row))
         last_visits[row] = index
     if len(rows if convention else set(rows)) < row_count:
-        summary = (
-            f"the rule holds, but the log covers only {len(set(rows)):,} of {row_count:,} rows."
-        )
+        summary = f"the rule holds, but the log covers {len(set(rows)):,} of {row_count:,} rows."
         return Finding("inconclusive", f"{summary} Log whole epochs.")
     return None

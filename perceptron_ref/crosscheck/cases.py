@@ -9,27 +9,29 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from random import Random
-from typing import Literal
 
 from perceptron_ref._internal.validation import Dataset, LabelPair, validate_dataset
 from perceptron_ref.convention import Convention
-from perceptron_ref.crosscheck.invocation import Request
+from perceptron_ref.crosscheck.subject.invocation import Request
 from perceptron_ref.model import Model
 from perceptron_ref.training import Run, Step, TrainingOptions, trace_dataset, train_dataset
 
 MAX_VISITS = 5_000_000  # of an exact run that continues until convergence
-
-type Kind = Literal["general", "star", "simplex", "user"]
+MAX_SMALL_COST = 48
+MAX_SINGLE = 1e38  # float32 overflows a little above this
+MIN_STAR_LENGTH = 4096  # one step on the long row exceeds a start, even with a small fixed eta
+NONZERO = -3, -2, -1, 1, 2, 3
 
 
 @dataclass(frozen=True)
 class Case:
     """The arguments of one call to `fit`, with labels of ±1.
 
+    A case `is_structured` if few of its decisions depend on the order of the rows.
     For the user's data, `exact_data` and `exact_eta` are the numbers that the floats stand for.
     """
 
@@ -37,19 +39,22 @@ class Case:
     y: tuple[int, ...]
     eta: float
     epochs: int
-    kind: Kind = "general"
+    is_structured: bool = False
     exact_data: Dataset | None = field(default=None, compare=False)
     exact_eta: Fraction | None = field(default=None, compare=False)
 
+    def __hash__(self) -> int:
+        return hash((len(self.X), self.X[0], self.X[-1], self.y[:8], self.eta, self.epochs))
+
     @property
-    def width(self) -> int:
-        """The number of features."""
+    def feature_count(self) -> int:
+        """The length of a row."""
         return len(self.X[0])
 
     @property
     def cost(self) -> int:
         """The most multiplications that a plain loop needs for it."""
-        return len(self.X) * self.width * self.epochs
+        return len(self.X) * self.feature_count * self.epochs
 
     @cached_property
     def data(self) -> Dataset:
@@ -65,6 +70,15 @@ class Case:
     def is_single_precision(self) -> bool:
         """Whether float32 holds eta and every feature exactly."""
         return is_single_precision([self.eta, *chain.from_iterable(self.X)])
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether it is short, and has numbers that a person can calculate with."""
+        values = self.eta, *chain.from_iterable(self.X)
+        is_plain = all(
+            abs(value) <= MAX_SMALL_COST and (4 * value).is_integer() for value in values
+        )
+        return is_plain and 0 < self.cost <= MAX_SMALL_COST
 
     def get_options(self, convention: Convention, start: Model | None = None) -> TrainingOptions:
         """Return the options of the exact run."""
@@ -90,7 +104,8 @@ class Case:
 
     def select_rows(self, indexes: Sequence[int]) -> Case:
         """Return the case on these rows, in this order."""
-        X, y = tuple(self.X[i] for i in indexes), tuple(self.y[i] for i in indexes)
+        X = tuple(self.X[index] for index in indexes)
+        y = tuple(self.y[index] for index in indexes)
         exact_data = self.exact_data and self.exact_data.select_rows(indexes)
         return replace(self, X=X, y=y, exact_data=exact_data)
 
@@ -98,17 +113,24 @@ class Case:
         """Return the case with the classes exchanged."""
         return replace(self, y=tuple(-y for y in self.y), exact_data=None)
 
+    def resize_rows(self, feature_count: int) -> Case:
+        """Return the case with its rows truncated, or padded with zeros."""
+        padding = (0.0,) * (feature_count - self.feature_count)
+        return replace(self, X=tuple(x[:feature_count] + padding for x in self.X))
 
-def build_case(
-    X: Iterable[Iterable[float]], y: Iterable[int], eta: float, epochs: int, kind: Kind = "general"
-) -> Case:
+    def unroll_epochs(self) -> Case:
+        """Return one epoch that has every visit of this case."""
+        return replace(self.select_rows(list(range(len(self.X))) * self.epochs), epochs=1)
+
+
+def build_case(X: Iterable[Iterable[float]], y: Iterable[int], eta: float, epochs: int) -> Case:
     """Return a case from any sequences of numbers."""
-    return Case(tuple(tuple(map(float, x)) for x in X), tuple(y), float(eta), epochs, kind)
+    return Case(tuple(tuple(map(float, x)) for x in X), tuple(y), float(eta), epochs)
 
 
 def is_single_precision(values: list[float]) -> bool:
     """Whether every value is a float32."""
-    return max(map(abs, values)) < 1e38 and array("f", values).tolist() == values
+    return max(map(abs, values)) < MAX_SINGLE and array("f", values).tolist() == values
 
 
 def convert_float(value: float) -> Fraction:
@@ -116,22 +138,31 @@ def convert_float(value: float) -> Fraction:
     return Fraction(value if is_single_precision([value]) else repr(value))
 
 
-def convert_theta(theta: Sequence[float]) -> Model:
+def convert_theta(theta: Sequence[float | Fraction]) -> Model:
     """Return the model with these floats."""
-    *w, b = map(convert_float, theta)
+    *w, b = map(convert_float, map(float, theta))
     return Model(w, b)
 
 
-def build_star(long_count: int, short_count: int, offset: int, epochs: int) -> Case:
-    """Return copies of a long row, starting at index `offset`, among copies of a short row.
+def build_star(long_count: int, short_count: int, epochs: int, length: int | None = None) -> Case:
+    """Return copies of a long row in the middle of copies of a short row.
 
-    The long row updates once. After that, every visit to a short row updates, for more
-    than `epochs`. So w[1] counts the visits, in any order and from any small start.
+    The long row updates once. Every later visit to a short row updates, until about a third
+    as many have as the long row is long. So w[1] counts the visits, in any order.
     """
-    length = max(16, 1 << (4 * short_count * epochs).bit_length())
-    is_long = [0 <= i - offset < long_count for i in range(long_count + short_count)]
+    length = length or max(MIN_STAR_LENGTH, 1 << (4 * short_count * epochs).bit_length())
+    offset = short_count // 2
+    is_long = [offset <= i < offset + long_count for i in range(long_count + short_count)]
     X = [[length, 0] if flag else [1, 1] for flag in is_long]
-    return build_case(X, [1 if flag else -1 for flag in is_long], 1, epochs, "star")
+    case = build_case(X, [1 if flag else -1 for flag in is_long], 1, epochs)
+    return replace(case, is_structured=True)
+
+
+def generate_drifting_stars() -> Iterator[Case]:
+    """Yield stars whose two short rows cancel in b, so an epoch barely changes the weights."""
+    for size in 2**-10, 2**-17, 2**-36:
+        case = build_case([[64 / size, 0], [size, size], [-size, -size]], [1, -1, 1], 1, 24)
+        yield replace(case, is_structured=True)
 
 
 def build_simplex(row_count: int) -> Case:
@@ -139,7 +170,27 @@ def build_simplex(row_count: int) -> Case:
     y = [(-1) ** i for i in range(row_count)]
     Z = [[row_count * (i == j) - 1 for j in range(row_count)] + [1] for i in range(row_count)]
     X = [[sign * value for value in z] for z, sign in zip(Z, y, strict=True)]
-    return build_case(X, y, 0.5, 1, "simplex")
+    return replace(build_case(X, y, 0.5, 1), is_structured=True)
+
+
+def generate_random_case(
+    rng: Random, shape: tuple[int, int], epochs: int, values: Sequence[float], noise: float = 0.5
+) -> Case:
+    """Return rows of these values. `noise` is the share of labels that contradict a plane."""
+    row_count, feature_count = shape
+    X = [rng.choices(values, k=feature_count) for _ in range(row_count)]
+    median = sorted(map(sum, X))[row_count // 2]
+    y = [1 if (sum(x) >= median) != (rng.random() < noise) else -1 for x in X]
+    if len(set(y)) == 1:
+        y[-1] *= -1
+    return build_case(X, y, rng.choice([0.25, 0.5, 1, 2]), epochs)
+
+
+def generate_wide_cases(rng: Random, feature_count: int) -> Iterator[Case]:
+    """Yield short cases that need every one of this many features."""
+    yield generate_random_case(rng, (4, feature_count), 2, NONZERO)
+    x = rng.choices(NONZERO, k=feature_count - 1)
+    yield build_case([[*x, 64], [*x, -96]], [1, -1], 1, 2)  # only the last feature differs
 
 
 def vectors_json() -> str:
@@ -150,11 +201,11 @@ def vectors_json() -> str:
 @cache
 def all_cases() -> list[Case]:
     """The vectors and the generated cases, cheapest first."""
-    kinds: dict[str, Kind] = {"any-order-copies": "star", "any-order-one-epoch": "simplex"}
     cases = []
     for vector in json.loads(vectors_json())["vectors"]:
-        kind = kinds.get(vector["name"].removesuffix("-negated"), "general")
-        cases.append(build_case(vector["X"], vector["y"], vector["eta"], vector["epochs"], kind))
+        case = build_case(vector["X"], vector["y"], vector["eta"], vector["epochs"])
+        is_structured = vector["name"].startswith(("any-order-copies", "any-order-one-epoch"))
+        cases.append(replace(case, is_structured=is_structured))
     cases += chain(_generate_random_cases(), _generate_long_cases())
     for case in _generate_edge_cases():
         cases += case, case.negate_labels()
@@ -163,38 +214,26 @@ def all_cases() -> list[Case]:
 
 def _generate_random_cases() -> Iterator[Case]:
     rng = Random(1958)
-
-    def generate_case(
-        row_count: int, width: int, epochs: int, values: Sequence[float], noise: float = 0.5
-    ) -> Case:
-        X = [rng.choices(values, k=width) for _ in range(row_count)]
-        median = sorted(map(sum, X))[row_count // 2]
-        y = [1 if (sum(x) >= median) != (rng.random() < noise) else -1 for x in X]
-        if len(set(y)) == 1:
-            y[-1] *= -1
-        return build_case(X, y, rng.choice([0.25, 0.5, 1, 2]), epochs)
-
-    bits, small, quarters = [0, 1], range(-3, 4), [k / 4 for k in range(-12, 13)]
-    nonzero = [-3, -2, -1, 1, 2, 3]
+    generate_case = partial(generate_random_case, rng)
+    bits = [0, 1]
+    small = range(-3, 4)
+    quarters = [k / 4 for k in range(-12, 13)]
     for values in [bits, small, quarters, range(1, 10)] * 10:
-        yield generate_case(rng.randint(2, 5), rng.randint(1, 4), rng.randint(1, 4), values)
+        yield generate_case((rng.randint(2, 5), rng.randint(1, 4)), rng.randint(1, 4), values)
     for row_count, epochs in [(2, 1), (3, 1), (2, 2), (3, 2)] * 8:  # these suit any convention
-        yield generate_case(row_count, 2, epochs, nonzero)
+        yield generate_case((row_count, 2), epochs, NONZERO)
     for values in bits, small, quarters, range(1, 10), range(-9, 0), range(256):
         for noise in 0, 0.2:
-            yield generate_case(rng.randint(7, 20), rng.randint(2, 5), 30, values, noise)
+            yield generate_case((rng.randint(7, 20), rng.randint(2, 5)), 30, values, noise)
     # The sizes are odd and just past a power of two, so that any block size leaves a remainder.
-    for width in 9, 11, 17, 35, 67, 131, 263, 1031:
-        yield generate_case(4, width, 2, nonzero)
-        # Only the last feature tells these rows apart.
-        x = rng.choices(nonzero, k=width - 1)
-        yield build_case([[*x, 64], [*x, -96]], [1, -1], 1, 2)
-    yield generate_case(5, 100, 3, [0] * 12 + [1, 2])  # sparse
+    for feature_count in 9, 11, 17, 35, 67, 131, 263, 1031:
+        yield from generate_wide_cases(rng, feature_count)
+    yield generate_case((5, 100), 3, [0] * 12 + [1, 2])  # sparse
     for row_count in 35, 67, 131, 263, 1031:
-        yield generate_case(row_count, 2, 2, quarters)
-    yield generate_case(4099, 1, 1, quarters)
-    yield generate_case(41, 41, 3, small)
-    yield generate_case(151, 13, 25, small, noise=0.1)
+        yield generate_case((row_count, 2), 2, quarters)
+    yield generate_case((4099, 1), 1, quarters)
+    yield generate_case((41, 41), 3, small)
+    yield generate_case((151, 13), 25, small, noise=0.1)
 
 
 def _generate_long_cases() -> Iterator[Case]:
@@ -212,13 +251,15 @@ def _generate_long_cases() -> Iterator[Case]:
     ]:
         for epochs in 1, 2, 3, 4, 5, 6, 13, 41, 42:
             yield build_case(X, y, 1, epochs)
-    stars = [(1, 1, 0, epochs) for epochs in (5, 11, 21, 60, 150, 1201)]
-    stars += [(1, 2, 1, 9), (1, 11, 0, 30), (1, 36, 18, 40), (1, 130, 130, 4), (1, 262, 1, 40)]
-    stars += [(1, 1030, 1030, 3), (130, 1, 0, 9), (2052, 1, 0, 4)]
+    # A row count just below a power of two leaves the largest partial block.
+    stars = [(1, 1, epochs) for epochs in (5, 11, 21, 60, 150, 1201)]
+    stars += [(1, 2, 9), (1, 11, 30), (1, 14, 6), (1, 62, 40), (1, 254, 6), (1, 262, 20)]
+    stars += [(1, 2046, 5), (130, 1, 9), (2052, 1, 4)]
     for index, arguments in enumerate(stars):
         yield build_star(*arguments).negate_labels() if index % 2 else build_star(*arguments)
-    star = build_star(1, 12, 5, 6)
+    star = build_star(1, 12, 6)
     yield replace(star, X=tuple((*x, 1.0) for x in star.X))  # a constant column among many rows
+    yield from generate_drifting_stars()
     yield from map(build_simplex, [11, 37, 70])
 
 
@@ -230,7 +271,8 @@ def _generate_edge_cases() -> Iterator[Case]:
         yield build_case([[0]] * 2, y[:2], 1, epochs)
         yield build_case([[0]] * 3, y, 1, epochs)
     yield build_case([[0]] * 2, y[:2], 1, 40)  # only b changes, for long enough to outgrow a start
-    yield build_case([[2**-9], [-(2**-9)]], y[:2], 1, 4)  # small margins, whatever eta is
+    for size in 2**-9, 2**-24:  # small margins, whatever eta is
+        yield build_case([[size], [-size]], y[:2], 1, 4)
     yield build_case([[2**15], [2**14]], y[:2], 1, 1)  # and large ones
     yield build_case([[64], [5]], y[:2], 1, 30)  # a row that is correct for long, and then wrong
     for length, epochs in (5, 3), (6, 4), (6, 5), (8, 6):  # an earlier model has fewer errors

@@ -1,34 +1,49 @@
-"""`check` and `assert_conforms`: infer or confirm a convention, and report."""
+"""`check` and `assert_conforms`: validate the arguments, and combine the findings."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from perceptron_ref._internal.rationals import convert_to_fraction
-from perceptron_ref._internal.validation import Labels, Number, Rows, validate_dataset
+from perceptron_ref._internal.validation import LabelPair, Labels, Number, Rows, validate_dataset
 from perceptron_ref.convention import Convention, validate_convention
-from perceptron_ref.crosscheck.adapters import BASE_TIMEOUT, Subject, SubjectTimeoutError, Target
-from perceptron_ref.crosscheck.baseline import Baseline, Profile
-from perceptron_ref.crosscheck.diagnosis import Diagnosis, diagnose_on_width, diagnose_subject
+from perceptron_ref.crosscheck.diagnosis.causes import CAUSES, validate_allowed
+from perceptron_ref.crosscheck.diagnosis.counterexamples import describe_hang, describe_kept_weights
+from perceptron_ref.crosscheck.diagnosis.explanation import Diagnosis, Requirement, diagnose_subject
+from perceptron_ref.crosscheck.diagnosis.inference import ProfileSource, infer_baseline
 from perceptron_ref.crosscheck.evidence import format_request
-from perceptron_ref.crosscheck.faults import Fault, validate_allowed
-from perceptron_ref.crosscheck.invocation import SubjectError, describe_exception, unwrap_scalar
-from perceptron_ref.crosscheck.processes import CallTimeout, Watchdog
-from perceptron_ref.crosscheck.reference import build_reference
-from perceptron_ref.crosscheck.report import Finding, Report, build_report
-from perceptron_ref.crosscheck.tolerance import ABSOLUTE_PRINT_ERROR
-from perceptron_ref.crosscheck.user_data import (
+from perceptron_ref.crosscheck.report import (
+    Finding,
+    Report,
+    Severity,
+    build_report,
+    get_severity,
+)
+from perceptron_ref.crosscheck.subject.calls import HangError, Subject
+from perceptron_ref.crosscheck.subject.invocation import SubjectError, UserCode
+from perceptron_ref.crosscheck.subject.runners import Runner, Target, create_runner
+from perceptron_ref.crosscheck.verdict import prediction
+from perceptron_ref.crosscheck.verdict.baseline import Baseline
+from perceptron_ref.crosscheck.verdict.reference import build_reference
+from perceptron_ref.crosscheck.verdict.start import (
+    KeptWeightsError,
+    Profile,
+    UnrepeatableStartError,
+)
+from perceptron_ref.crosscheck.verdict.user_data import (
     UserData,
     evaluate_user_data,
-    evaluate_zero_one_labels,
+    locate_difference,
     validate_user_data,
 )
 from perceptron_ref.formats.text_format import escape_text, wrap_text
-from perceptron_ref.model import Model
 
-type Predict = Callable[[list[float], float, list[float]], Any]
+CAUSES_BESIDE_WEIGHTS = frozenset({"mutates-input", "tie-prediction"})
+SEEDING_ADVICE = """Seed its generator inside each call, with a line such as one of these:
+  rng = np.random.default_rng(0)
+  rng = random.Random(0)
+  srand(0);
+In JavaScript, replace Math.random() by a constant or a seeded generator."""
 
 
 def check(
@@ -41,19 +56,24 @@ def check(
     allow: Iterable[str] = (),
     convention: Convention | None = None,
     reference: Target | None = None,
-    predict: Predict | None = None,
+    predict: prediction.Predict | None = None,
     timeout: float | None = None,
     protocol: Literal["json", "plain"] = "json",
+    adapter: UserCode | str | None = None,
 ) -> Report:
-    """Compare `fit(X, y, eta, epochs) -> (w, b)` with the specification.
+    """Compare an implementation with the specification.
+
+    `fit` is a function `fit(X, y, eta, epochs) -> (w, b)`, or a class or a function with its
+    own signature. It may also be "module:name", "file.py:name" or "file.ipynb:name", or a
+    command as a list of words that speaks `protocol`. Those run in a process of their own.
+    `adapter(fit, X, y, eta, epochs) -> (w, b)` replaces the generated adapter.
 
     `convention` requires that convention, and `reference` the results of another `fit`.
     With neither, the convention is inferred, and `allow` names the causes to accept.
 
     With `X` and `y`, that run is compared too; `eta` is 1 and `epochs` 100 unless given.
-    `predict(w, b, x)` is checked, if given. `fit` may also be "module:function", or a
-    command as a list of words that speaks `protocol`. Those run in a process of their
-    own. `timeout` is in seconds, for each call of a function or start of a command.
+    `predict(w, b, x)` is checked, if given. `timeout` is in seconds, for each call of a
+    function or start of a command.
 
     >>> check(lambda X, y, eta, epochs: ([0] * len(X[0]), 0))
     <Report explained: tie-never-updates>
@@ -64,11 +84,13 @@ def check(
     elif any(value is not None for value in (X, y, eta, epochs)):
         raise ValueError("to check on your own data, give both X and y")
     with ExitStack() as stack:
-        subject, solution = stack.enter_context(Subject(fit, timeout, protocol)), None
+        runner = stack.enter_context(closing(create_runner(fit, adapter, timeout, protocol)))
+        solution = None
         if reference is not None:
-            solution = stack.enter_context(Subject(reference, timeout, protocol))
-        requirements = validate_requirements(allow, convention, solution)
-        return check_subject(subject, requirements, data, predict)
+            solution = create_runner(reference, adapter, timeout, protocol)
+            stack.callback(solution.close)
+        options = validate_options(allow, convention, solution, data)
+        return check_runner(runner, options, predict)
 
 
 def assert_conforms(
@@ -77,8 +99,9 @@ def assert_conforms(
     allow: Iterable[str] = (),
     convention: Convention | None = None,
     reference: Target | None = None,
-    predict: Predict | None = None,
+    predict: prediction.Predict | None = None,
     timeout: float | None = None,
+    adapter: UserCode | str | None = None,
 ) -> None:
     """For a test suite: raise `AssertionError`, with the report, unless `check` is ok."""
     __tracebackhide__ = True  # pytest then shows the caller's line
@@ -89,104 +112,171 @@ def assert_conforms(
         reference=reference,
         predict=predict,
         timeout=timeout,
+        adapter=adapter,
     )
     if not report.ok:
         raise AssertionError(str(report))
 
 
-class Requirements(NamedTuple):
-    """The validated `allow`, `convention` and `reference`."""
+class CheckOptions(NamedTuple):
+    """The validated arguments that all the targets of one command share."""
 
     allow: frozenset[str]
-    convention: Convention | None
-    reference: Baseline | None
+    requirement: Requirement | None
+    data: UserData | None
 
 
-def validate_requirements(
-    allow: Iterable[str], convention: Convention | None, solution: Subject | None
-) -> Requirements:
+def validate_options(
+    allow: Iterable[str],
+    convention: Convention | None,
+    solution: Runner | None,
+    data: UserData | None,
+) -> CheckOptions:
     """Check that the arguments do not contradict each other, and run the reference."""
     validate_convention(convention)
     allowed = validate_allowed(allow, convention)
     if not solution:
-        return Requirements(allowed, convention, None)
+        return CheckOptions(allowed, Requirement(convention) if convention else None, data)
     if convention:
         raise ValueError("give at most one of convention and reference")
-    allowed &= {"mutates-input", "tie-prediction"}  # the weights must equal the reference's
-    return Requirements(allowed, None, build_reference(solution))
+    if refused := allowed - CAUSES_BESIDE_WEIGHTS:
+        raise ValueError(
+            f"allow: {min(refused)!r} changes the weights, which must equal those of reference. "
+            "Omit reference, or pass convention in its place"
+        )
+    try:
+        baseline, confirmation = infer_baseline(_cache_profiles(solution, data), None)
+        has_rule = bool(confirmation) and not baseline.fault
+        requirement = Requirement(baseline.convention, build_reference(baseline), has_rule)
+    except (SubjectError, HangError, KeptWeightsError, UnrepeatableStartError) as error:
+        raise ValueError(f"reference: {error}") from None
+    return CheckOptions(allowed, requirement, data)
 
 
-def check_subject(
-    subject: Subject, requirements: Requirements, data: UserData | None, predict: Predict | None
+def _cache_profiles(runner: Runner, data: UserData | None) -> ProfileSource:
+    """Return a function that measures the code under a pair of labels, once."""
+    results: dict[LabelPair, Profile | Exception] = {}
+
+    def get_profile(labels: LabelPair) -> Profile:
+        if labels not in results:
+            try:
+                results[labels] = Profile(Subject(runner, labels, data and data.case.feature_count))
+            except (SubjectError, HangError) as error:
+                results[labels] = error
+        result = results[labels]
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    return get_profile
+
+
+def check_runner(
+    runner: Runner, options: CheckOptions, predict: prediction.Predict | None = None
 ) -> Report:
     """`check`, on validated arguments."""
-    allow, convention, reference = requirements
-    required = replace(reference, subject=subject) if reference else None
-    required = Baseline(subject, Profile(), convention) if convention else required
-    prediction = Finding("conforms", "")
-    if predict:
-        with closing(Watchdog()) as watchdog:
-            prediction = _check_predict(predict, watchdog, subject.timeout or BASE_TIMEOUT)
-    if prediction.verdict != "conforms":
-        return build_report(prediction)
     try:
-        if data:
-            finding, baseline = _diagnose_on_data(subject, required, allow, data)
-        else:
-            finding, baseline = diagnose_subject(subject, required, allow)
+        finding = _evaluate_runner(runner, options, predict)
     except SubjectError as error:
-        text = f"The input was:\n{format_request(error.request)}" if error.request else ""
-        return build_report(Finding("error", f"{error}.", (), convention, sections=(text,)))
+        finding = Finding("error", f"{error}.")
+        if error.request and not runner.needs_adapter:
+            finding = finding.add_sections(f"The input was:\n{format_request(error.request)}")
+    except HangError as error:
+        finding = describe_hang(error)
+    except KeptWeightsError as error:
+        finding = describe_kept_weights(error)
+    except UnrepeatableStartError as error:
+        finding = Finding("inconclusive", f"{error}.").add_sections(SEEDING_ADVICE)
     except OverflowError:
-        return build_report(Finding("error", "its weights exceed the range of floats."))
-    causes = [*finding.causes, *prediction.causes]
-    causes += [Fault("mutates-input")] if subject.mutates_input else []
-    if finding.verdict != "conforms":
-        finding = replace(finding, convention=convention or finding.convention)
-    labels = "fit() was given the labels {} and {}.".format(*baseline.convention.labels)
-    return build_report(replace(finding, causes=causes).add_sections(labels), allow)
+        finding = Finding("error", "its weights exceed the range of floats.")
+    requirement = options.requirement
+    if requirement and not requirement.reference and not finding.is_agreement:
+        finding = replace(finding, convention=requirement.convention)
+    report = build_report(finding.add_sections(*_describe_runner(runner)), options.allow)
+    return replace(report, adapter=runner.adapter_source)
 
 
-def _diagnose_on_data(
-    subject: Subject, required: Baseline | None, allow: frozenset[str], data: UserData
-) -> Diagnosis:
-    has_zero_labels, note = not required and data.case.data.labels == (0, 1), ""
-    accepted = allow | {"zero-one-labels"} if has_zero_labels else allow
-    try:
-        builtin, baseline = diagnose_subject(subject, required, accepted)
-    except SubjectTimeoutError:
-        raise
-    except SubjectError as error:  # such as code with a fixed width
-        note = f"Only this data and cases of its width were checked: on another case, {error}."
-        profile = Profile(ABSOLUTE_PRINT_ERROR)
-        baselines = [replace(required, profile=profile) if required else Baseline(subject, profile)]
-        baselines += [baselines[0].replace_fields(labels=(0, 1))] if has_zero_labels else []
-        builtin, baseline = diagnose_on_width(baselines, data.case.width)
-    if has_zero_labels:
-        finding, baseline = evaluate_zero_one_labels(builtin, baseline, data)
-    else:
-        finding = evaluate_user_data(builtin, baseline, data)
-    if note and allow and finding.verdict == "unexplained":
-        summary = (
-            "the weights differ, and the allowed causes could not be measured. Pass convention."
-        )
-        finding = replace(finding, verdict="inconclusive", summary=summary)
-    return Diagnosis(finding.add_sections(wrap_text(escape_text(note))), baseline)
+def _describe_runner(runner: Runner) -> Iterator[str]:
+    for failure in runner.load_failures:
+        yield wrap_text(escape_text(f"While loading, {failure}"))
+    if source := runner.adapter_source:
+        heading = "It was called through this adapter:"
+        if runner.needs_adapter:
+            heading = "Complete this function at each ..., add it to the file, and check it:"
+        yield "\n".join([heading, "", *map(escape_text, source.splitlines())])
 
 
-def _check_predict(predict: Predict, watchdog: Watchdog, timeout: float) -> Finding:
-    """Compare with `spec.predict`. It may return 0 for -1."""
-    finding, rows = Finding("conforms", ""), [[0.5, 0.0], [1.0, 2.0], [-3.0, 1.0]]
-    for w, b, x in product([[2.0, -1.0], [0.0, 0.0]], [-1.0, 0.0, 0.25], rows):
-        try:
-            with watchdog.limit_time(timeout):
-                answer = predict(list(w), b, list(x))
-            label = convert_to_fraction(unwrap_scalar(answer), "its result")
-        except (Exception, CallTimeout) as error:
-            return Finding("error", f"predict(w, b, x) failed with {describe_exception(error)}.")
-        if (label or -1) != (model := Model(w, b)).predict(x):
-            if score := model.score(x):
-                summary = f"predict({w}, {b}, {x}) returned {answer}, at score {float(score):g}."
-                return Finding("unexplained", summary, stage="decision")
-            finding = replace(finding, causes=[Fault("tie-prediction", f"it returns {answer}")])
+def _evaluate_runner(
+    runner: Runner, options: CheckOptions, predict: prediction.Predict | None
+) -> Finding:
+    allow, requirement, data = options
+    get_profile = _cache_profiles(runner, data)
+    # The user's labels of 0 and 1 reach the code as they are, so it may need them.
+    keeps_labels = bool(data and not requirement and data.case.data.labels == (0, 1))
+    accepted = allow | {"zero-one-labels"} if keeps_labels else allow
+    diagnosis = diagnose_subject(get_profile, requirement, accepted)
+    finding = diagnosis.finding
+    if keeps_labels:
+        causes = [cause for cause in finding.causes if cause.name != "zero-one-labels"]
+        diagnosis = diagnosis._replace(finding=replace(finding, causes=causes))
+    if data:
+        diagnosis = _add_user_data(diagnosis, data, get_profile if keeps_labels else None)
+    finding, baseline, actual = diagnosis
+    if runner.mutates_input and finding.verdict != "unexplained":
+        finding = replace(finding, causes=[*finding.causes, CAUSES["mutates-input"]])
+    if predict:
+        predictions = prediction.call_predict_function(predict, runner.get_limit(0))
+        finding = _add_predictions(finding, predictions)
+    if runner.adapter_source:
+        finding = _add_predictions(finding, prediction.call_predict_method(actual.subject))
+    if baseline.subject.labels == (0, 1) and (data or not finding.causes):
+        finding = finding.add_sections("fit() was given the labels 0 and 1.")
+    if count := baseline.subject.feature_count:
+        text = f"It accepts only rows of length {count}, so shorter ones were padded with zeros."
+        finding = finding.add_sections(text)
     return finding
+
+
+def _add_user_data(
+    diagnosis: Diagnosis, data: UserData, get_profile: ProfileSource | None
+) -> Diagnosis:
+    """A wrong result on a built-in case fails. With `get_profile`, try y's own labels first."""
+    builtin, baseline, actual = diagnosis
+    if not builtin.is_agreement:
+        ends = actual.convention.epochs == "argument" and actual.subject is baseline.subject
+        finding = locate_difference(builtin, baseline, data) if ends else builtin
+        return diagnosis._replace(finding=finding)
+    finding = evaluate_user_data(baseline, data)
+    causes = list(builtin.causes)
+    if get_profile and baseline.subject.labels != (0, 1) and finding.verdict != "unexplained":
+        as_given = Finding("error")
+        with suppress(SubjectError, HangError):
+            profile = get_profile((0, 1))
+            as_given = evaluate_user_data(
+                Baseline(profile, baseline.convention, baseline.fault), data
+            )
+        if as_given.verdict in {"unexplained", "error"}:
+            causes.append(CAUSES["needs-signed-labels"])
+            finding = replace(finding, counterexample=as_given.counterexample)
+        else:
+            finding = as_given
+    if finding.verdict != "unexplained":
+        finding = replace(finding, causes=causes, convention=builtin.convention)
+    return diagnosis._replace(finding=finding.add_sections(*builtin.sections))
+
+
+def _add_predictions(finding: Finding, predictions: Iterator[prediction.Prediction]) -> Finding:
+    """A failure of `predict` decides the verdict, unless training has a fault too."""
+    try:
+        failure, tie_label = prediction.evaluate_predictions(predictions)
+    except SubjectError as error:
+        failure, tie_label = Finding("error", f"{error}."), None
+    has_fault = finding.verdict == "unexplained" or (
+        finding.verdict == "explained" and get_severity(finding.causes) is Severity.FAULT
+    )
+    if failure and has_fault:
+        return finding.add_sections(wrap_text(escape_text(f"Also, {failure.summary}")))
+    if tie_label is not None and finding.verdict != "unexplained":
+        cause = CAUSES["tie-prediction"]._replace(detail=f"it returns {tie_label:g}")
+        finding = replace(finding, causes=[*finding.causes, cause])
+    return failure or finding

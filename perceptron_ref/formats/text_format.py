@@ -34,9 +34,10 @@ def wrap_text(text: str, indent: str = "") -> str:
     return wrapper.fill(text)
 
 
-def format_rounded(value: Exact) -> str:
+def format_rounded(value: Exact, max_length: int = 24) -> str:
     """Return the exact value if it is short; else six digits of it, marked with ≈."""
-    if len(text := format_exact(value)) <= 24:
+    text = format_exact(value)
+    if len(text) <= max_length:
         return text
     return f"≈{Context(prec=6).divide(value.numerator, value.denominator):g}"
 
@@ -57,7 +58,11 @@ def align_columns(rows: Iterable[Sequence[str]]) -> Iterator[str]:
 
 
 def format_steps(
-    dataset: Dataset, steps: Iterable[Step], heading: str, row_numbers: Sequence[int]
+    dataset: Dataset,
+    steps: Iterable[Step],
+    heading: str,
+    row_numbers: Sequence[int],
+    format_number: NumberFormatter = format_exact,
 ) -> Iterator[str]:
     """Yield the table that one would work by hand. `heading` is above the `row_numbers`."""
 
@@ -67,12 +72,13 @@ def format_steps(
         weights: list[str] = []
         for step in steps:
             if step.updated or not weights:
-                weights = [format_vector(step.model.w), format_exact(step.model.b)]
-            if (row := step.row) not in examples:
-                x, y = format_vector(dataset.get_features(row)), f"{dataset.signs[row]:+}"
-                examples[row] = [str(row_numbers[row]), x, y]
-            decision = format_exact(step.margin), "yes" if step.updated else "no"
-            yield [str(step.epoch), *examples[row], *decision, *weights]
+                weights = [format_vector(step.model.w, format_number), format_number(step.model.b)]
+            row = step.row
+            if row not in examples:
+                x = format_vector(dataset.get_features(row), format_number)
+                examples[row] = [str(row_numbers[row]), x, f"{dataset.signs[row]:+}"]
+            update = "yes" if step.updated else "no"
+            yield [str(step.epoch), *examples[row], format_number(step.margin), update, *weights]
 
     return align_columns(generate_rows())
 

@@ -10,14 +10,14 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from perceptron_ref.crosscheck.simulation import compute_expectation
 
 import perceptron_ref as ref
-from perceptron_ref.crosscheck.simulation import compute_expectation
 from perceptron_ref.formats.text_format import format_convention
 from tests.benchmarks.baselines import solve_linear_program, train_fraction_loop, train_scikit_learn
 from tests.benchmarks.data import generate_gaussian, load_cancer, load_digit, load_iris
 from tests.cli.test_check_command import OPTIONS, write_class
-from tests.crosscheck.subjects import FAULTS, build_fit
+from tests.crosscheck.subjects.loops import FAULTS, build_fit
 from tests.support import CLI, ENVIRONMENT
 
 LONG_RUN_EPOCHS = 300_000

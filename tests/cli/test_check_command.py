@@ -58,7 +58,7 @@ def test_broken_submission_affects_no_other(tmp_path):
         "exits": "import os\ndef fit(*_): os._exit(0)",
         "=syntax": "def fit(",
         "raises": "def fit(*_): raise ValueError('=1+1\\n\\x1b[2J')",
-        "correct": "from tests.crosscheck.subjects import build_fit\nfit = build_fit()",
+        "correct": "from tests.crosscheck.subjects.loops import build_fit\nfit = build_fit()",
     }
     for name, source in sources.items():
         (tmp_path / f"{name}.py").write_text(source)
@@ -73,7 +73,7 @@ def test_broken_submission_affects_no_other(tmp_path):
 
 def test_inconclusive_has_status_3(tmp_path):
     (tmp_path / "early.py").write_text(
-        "from tests.crosscheck.subjects import build_fit\nfit = "
+        "from tests.crosscheck.subjects.loops import build_fit\nfit = "
         "build_fit(get_epochs=lambda e: min(e, 50))"
     )
     assert run_cli("check", "early:fit", "--allow", "stops-early", cwd=tmp_path).returncode == 3

@@ -7,8 +7,8 @@ import sys
 from random import Random
 
 from perceptron_ref import Convention, check
-from tests.crosscheck import blind_matrix
-from tests.crosscheck.subjects import FAULTS, build_fit, generate_convention
+from tests.crosscheck.subjects import injected_faults
+from tests.crosscheck.subjects.loops import FAULTS, build_fit, generate_convention
 
 CONVENTIONS = [
     Convention(),
@@ -19,7 +19,7 @@ CONVENTIONS = [
     Convention(start="random"),
     Convention(order="shuffled", start="random"),
 ]
-FAULT_NAMES = [*FAULTS, *blind_matrix.FAULTS]
+FAULT_NAMES = [*FAULTS, *injected_faults.FAULTS]
 
 
 def build_faulty_fit(name, convention):
@@ -29,7 +29,7 @@ def build_faulty_fit(name, convention):
         field: float(value) if hasattr(value, "denominator") else value
         for field, value in convention.get_differences().items()
     }
-    return blind_matrix.build_fit(name, seed=1, **fields)
+    return injected_faults.build_fit(name, seed=1, **fields)
 
 
 def main(run_count):

@@ -8,7 +8,7 @@ import pytest
 
 from perceptron_ref import Convention, Model, audit, trace
 from perceptron_ref.convention import ORDERS
-from tests.crosscheck.subjects import add_step, dot
+from tests.crosscheck.subjects.loops import add_step, dot
 from tests.support import FOUR_POINTS
 
 NOISY = [[1, 2], [0, 0], [2, -1], [1, 1], [-1, 0.5], [0, 0]], [1, -1, 1, -1, -1, 1]

@@ -9,9 +9,15 @@ from random import Random
 import pytest
 
 from perceptron_ref import Convention, assert_conforms, check, train
-from tests.crosscheck import independent
 from tests.crosscheck.matrix import CONVENTIONS, FAULT_NAMES, build_faulty_fit
-from tests.crosscheck.subjects import FAULTS, build_fit, dot, format_output, generate_convention
+from tests.crosscheck.subjects import standalone
+from tests.crosscheck.subjects.loops import (
+    FAULTS,
+    build_fit,
+    dot,
+    format_output,
+    generate_convention,
+)
 
 SHUFFLED, RANDOM_START = Convention(order="shuffled"), Convention(start="random")
 
@@ -19,7 +25,7 @@ SHUFFLED, RANDOM_START = Convention(order="shuffled"), Convention(start="random"
 @pytest.mark.parametrize(
     "fit",
     [
-        *independent.CORRECT,
+        *standalone.CORRECT,
         format_output(build_fit(), "g"),
         format_output(build_fit(), "f"),
         lambda X, y, eta, epochs: train(X, y, eta=eta, max_epochs=epochs).model,
@@ -163,19 +169,19 @@ def test_start_is_measured_without_eta(fields, initial_w, initial_b):
     assert "margin-threshold" not in report.causes
 
 
-@pytest.mark.parametrize("fit", independent.FAULTY, ids=lambda fit: fit.__name__)
+@pytest.mark.parametrize("fit", standalone.FAULTY, ids=lambda fit: fit.__name__)
 def test_independently_written_fault_fails(fit):
     # Every built-in case has both labels, so this fault shows only on the user's data.
-    report = check(fit, [[2]], [1]) if fit is independent.fit_reencodes_labels else check(fit)
+    report = check(fit, [[2]], [1]) if fit is standalone.fit_reencodes_labels else check(fit)
     assert report.counterexample.expected != report.counterexample.actual
     assert not report.ok
     if "shuffled" in report.causes:
-        is_only_shuffled = fit is independent.fit_reshuffled_after_first_pass
+        is_only_shuffled = fit is standalone.fit_reshuffled_after_first_pass
         assert check(fit, allow=report.causes).ok is is_only_shuffled
 
 
 def test_exhausted_iterator_is_not_an_early_stop():
-    report = check(independent.fit_exhausted_iterator, allow=["stops-early"])
+    report = check(standalone.fit_exhausted_iterator, allow=["stops-early"])
     assert (report.ok, report.causes, report.stage) == (False, ["single-epoch"], "epochs")
 
 

@@ -5,8 +5,8 @@ import math
 import pytest
 
 from perceptron_ref import Convention, Model, check
-from tests.crosscheck import blind_stages
-from tests.crosscheck.subjects import FAULTS, add_step, build_fit, dot
+from tests.crosscheck.subjects import faults_by_stage
+from tests.crosscheck.subjects.loops import FAULTS, add_step, build_fit, dot
 
 TIE_NEGATIVE = Convention(tie_rule="negative")
 
@@ -201,15 +201,15 @@ MISLOCATED = {
 }
 
 
-@pytest.mark.parametrize("name", blind_stages.FAULTS)
+@pytest.mark.parametrize("name", faults_by_stage.FAULTS)
 def test_independently_written_fault_is_located(name):
-    stage, build_faulty = blind_stages.FAULTS[name]
+    stage, build_faulty = faults_by_stage.FAULTS[name]
     fit = build_faulty()
     report = check(fit)
     assert not report.ok
     assert (report.stage == stage) is (name not in MISLOCATED)
     example = report.counterexample
-    corrected = blind_stages.fit_correctly(example.X, example.y, example.eta, example.epochs)
+    corrected = faults_by_stage.fit_correctly(example.X, example.y, example.eta, example.epochs)
     assert [*corrected[0], corrected[1]] == pytest.approx(example.expected.theta)
     assert example.expected != example.actual
 

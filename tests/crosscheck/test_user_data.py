@@ -8,8 +8,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from perceptron_ref import Convention, audit, check, trace
-from tests.crosscheck import independent
-from tests.crosscheck.subjects import FAULTS, build_fit, format_output
+from tests.crosscheck.subjects import standalone
+from tests.crosscheck.subjects.loops import FAULTS, build_fit, format_output
 from tests.support import AND, FOUR_POINTS, XOR
 
 
@@ -61,7 +61,7 @@ def hold_eta_in_float32(X, y, eta, epochs):
         build_fit(get_result=lambda w, b: (np.float32(w), np.float32(b))),
         format_output(build_fit(), "g"),
         format_output(build_fit(), "f"),
-        independent.fit_dual_form,
+        standalone.fit_dual_form,
     ],
 )
 def test_limited_precision_is_no_false_alarm(fit):

@@ -11,7 +11,7 @@ from perceptron_ref import Convention, Model, spec, trace, train, train_batch, t
 from perceptron_ref.convention import AVERAGINGS, ORDERS, TIE_RULES
 from perceptron_ref.formats.text_format import format_convention, parse_convention
 from perceptron_ref.variants import batch_step
-from tests.crosscheck.subjects import build_fit
+from tests.crosscheck.subjects.loops import build_fit
 from tests.properties.strategies import draw_datasets, draw_models, rates, small
 from tests.support import FOUR_POINTS
 

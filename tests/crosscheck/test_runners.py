@@ -10,9 +10,7 @@ import sys
 import pytest
 
 from perceptron_ref import check
-from perceptron_ref.crosscheck import adapters
-from perceptron_ref.crosscheck.cases import all_cases
-from tests.crosscheck.subjects import build_fit
+from tests.crosscheck.subjects.loops import build_fit
 from tests.support import CLI, ENVIRONMENT, ROOT, is_running, run_cli, wait_until
 
 EXAMPLES = ROOT / "docs/examples"
@@ -189,12 +187,3 @@ def loop_forever(*_):
 def test_failing_function(fit, message):
     report = check(fit, timeout=0.3)
     assert (report.verdict, message in report.summary) == ("error", True)
-
-
-def test_timeout_is_shorter_once_the_code_has_hung(monkeypatch):
-    monkeypatch.setattr(adapters, "BASE_TIMEOUT", 0.2)
-    monkeypatch.setattr(adapters, "RETRY_TIMEOUT", 0.1)
-    with adapters.Subject(loop_forever, None, "json") as subject:
-        for seconds in 0.2, 0.1:
-            with pytest.raises(adapters.SubjectTimeoutError, match=f"after {seconds} s"):
-                subject.run_cases(all_cases()[:1], (-1, 1))

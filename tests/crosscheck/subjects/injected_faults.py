@@ -123,8 +123,9 @@ def build_fit(
 
     `tie_rule` selects the labels that update at score 0. An update adds
     `step_scale * eta * y * x` to w and `bias_scale * step_scale * eta * y` to b; `fixed_eta`
-    replaces `eta`. `order="shuffled"` and `start="random"` draw from one `random.Random(seed)`
-    that persists across calls. `averaging="all-epochs"` disables the early stop and returns the
+    replaces `eta`. `start="random"` draws from the global generator, and `order="shuffled"` from
+    one `random.Random(seed)` that persists across calls.
+    `averaging="all-epochs"` disables the early stop and returns the
     mean of (w, b) after every visit.
     """
     for name, value, allowed in (
@@ -156,7 +157,7 @@ def build_fit(
         base_step = step_scale * (eta if fixed_eta is None else fixed_eta)
         w, b = [0.0] * feature_count, 0.0
         if start == "random":
-            w, b = [generator.uniform(-1, 1) for _ in w], generator.uniform(-1, 1)
+            w, b = [random.uniform(-1, 1) for _ in w], random.uniform(-1, 1)
 
         minority_label = None
         if fault == "labels_cached_by_features":

@@ -28,7 +28,10 @@ def build_fit(
     get_result=lambda w, b: (w, b),
     get_start=None,
 ):
-    """Return a loop that follows `convention`. Each other keyword replaces one part of it."""
+    """Return a loop that follows `convention`. Each other keyword replaces one part of it.
+
+    The start is drawn from the global generator, and the order from one that is never reseeded.
+    """
     rng, order = random.Random(seed), convention.order
     tie_labels = {"both": (-1, 1), "negative": (-1,), "positive": (1,), "none": ()}[
         convention.tie_rule
@@ -47,7 +50,8 @@ def build_fit(
         )
         w, b = get_start(X) if get_start else ([0.0] * len(X[0]), 0.0)
         if convention.start == "random":
-            *w, b = [rng.uniform(-start_size, start_size) for _ in range(len(w) + 1)]
+            random.randbytes(4 * seed)  # another seed gives another start
+            *w, b = [random.uniform(-start_size, start_size) for _ in range(len(w) + 1)]
         totals, visits, updates = [0.0] * (len(w) + 1), 0, 0
         for epoch in range(get_epochs(limit)):
             indexes, mistakes, stale = list(range(len(X))), 0, (w, b)

@@ -1,0 +1,1 @@
+"""Proposes hypotheses and explains failures. Only `verdict` can accept a hypothesis."""

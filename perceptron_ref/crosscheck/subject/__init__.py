@@ -1,0 +1,1 @@
+"""Calls the code under test: loading, adapters, seeding, timeouts, processes and protocols."""

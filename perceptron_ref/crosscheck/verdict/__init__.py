@@ -1,0 +1,1 @@
+"""Decides whether results agree with a hypothesis. It never imports `diagnosis`."""
