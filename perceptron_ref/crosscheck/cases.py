@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 
 from perceptron_ref._internal.validation import Dataset, LabelPair, validate_dataset
-from perceptron_ref.convention import Convention
+from perceptron_ref.convention import DEFAULT, Convention
 from perceptron_ref.crosscheck.subject.invocation import Request
 from perceptron_ref.model import Model
 from perceptron_ref.training import Run, Step, TrainingOptions, trace_dataset, train_dataset
@@ -79,6 +79,11 @@ class Case:
             abs(value) <= MAX_SMALL_COST and (4 * value).is_integer() for value in values
         )
         return is_plain and 0 < self.cost <= MAX_SMALL_COST
+
+    @cached_property
+    def converges(self) -> bool:
+        """Whether the specification converges within its epochs."""
+        return self.train(DEFAULT).converged
 
     def get_options(self, convention: Convention, start: Model | None = None) -> TrainingOptions:
         """Return the options of the exact run."""
@@ -158,8 +163,12 @@ def build_star(long_count: int, short_count: int, epochs: int, length: int | Non
     return replace(case, is_structured=True)
 
 
-def generate_drifting_stars() -> Iterator[Case]:
-    """Yield stars whose two short rows cancel in b, so an epoch barely changes the weights."""
+def generate_special_stars() -> Iterator[Case]:
+    """Yield stars that have a third kind of row."""
+    # The short row is there with both labels.
+    X = [[1, 1]] * 3 + [[MIN_STAR_LENGTH, 0]] + [[1, 1]] * 3
+    yield replace(build_case(X, [-1, 1, 1, 1, 1, 1, -1], 1, 8), is_structured=True)
+    # Two short rows cancel in b, so an epoch barely changes the weights.
     for size in 2**-10, 2**-17, 2**-36:
         case = build_case([[64 / size, 0], [size, size], [-size, -size]], [1, -1, 1], 1, 24)
         yield replace(case, is_structured=True)
@@ -238,8 +247,9 @@ def _generate_random_cases() -> Iterator[Case]:
 
 def _generate_long_cases() -> Iterator[Case]:
     for row_count, epochs in (67, 2), (263, 2), (1031, 5):  # two hard rows among many easy ones
-        X = [[3]] * (row_count - 2) + [[2], [1]]
-        yield build_case(X, [1] * (row_count - 1) + [-1], 1, epochs)
+        yield build_case(
+            [[3]] * (row_count - 2) + [[2], [1]], [1] * (row_count - 1) + [-1], 1, epochs
+        )
     for epochs in 5, 11, 21, 51, 101, 301:  # far from converged at any of these
         yield build_case([[31], [32]], [-1, 1], 1, epochs)
     yield build_case([[12], [15], [14], [17], [5]], [-1, 1, -1, 1, -1], 0.5, 600)
@@ -259,8 +269,11 @@ def _generate_long_cases() -> Iterator[Case]:
         yield build_star(*arguments).negate_labels() if index % 2 else build_star(*arguments)
     star = build_star(1, 12, 6)
     yield replace(star, X=tuple((*x, 1.0) for x in star.X))  # a constant column among many rows
-    yield from generate_drifting_stars()
+    yield from generate_special_stars()
     yield from map(build_simplex, [11, 37, 70])
+    # These positive rows raise b in the first epoch. After that, only b changes.
+    rows = [z[:-1] for z in build_simplex(12).signed_rows]
+    yield replace(build_case([*rows, [0] * 13], [1] * 12 + [-1], 1, 6), is_structured=True)
 
 
 def _generate_edge_cases() -> Iterator[Case]:

@@ -179,7 +179,7 @@ def check_runner(
         finding = _evaluate_runner(runner, options, predict)
     except SubjectError as error:
         finding = Finding("error", f"{error}.")
-        if error.request and not runner.needs_adapter:
+        if error.request:
             finding = finding.add_sections(f"The input was:\n{format_request(error.request)}")
     except HangError as error:
         finding = describe_hang(error)
@@ -216,6 +216,11 @@ def _evaluate_runner(
     accepted = allow | {"zero-one-labels"} if keeps_labels else allow
     diagnosis = diagnose_subject(get_profile, requirement, accepted)
     finding = diagnosis.finding
+    fault = diagnosis.actual.fault
+    if runner.adapter_source and fault.name in {"negated-result", "misplaced-bias"}:
+        # The generated adapter chose how to read the weights, so this is no fault of the code.
+        summary = f"it needs an adapter: the one below gives {fault.name} ({fault.detail})."
+        return Finding("error", f"{summary} {CAUSES[fault.name].remedy}")
     if keeps_labels:
         causes = [cause for cause in finding.causes if cause.name != "zero-one-labels"]
         diagnosis = diagnosis._replace(finding=replace(finding, causes=causes))

@@ -48,7 +48,7 @@ def test_class_is_graded_against_a_reference(tmp_path):
     result = run_cli("check", *expected, *OPTIONS, "--csv", cwd=tmp_path)
     rows = list(csv.DictReader(io.StringIO(result.stdout)))
     assert [(row["target"], row["ok"] == "true") for row in rows] == list(expected.items())
-    assert all(bool(row["stage"]) != (row["ok"] == "true") for row in rows)
+    assert all(bool(row["stage"]) == bool(row["causes"]) for row in rows)
     assert (result.returncode, "\x1b" in result.stdout + result.stderr) == (1, False)
 
 

@@ -57,8 +57,21 @@ def test_log_passes_under_its_own_order_only(order):
         report = audit(
             *NOISY, log, convention=Convention("negative", 2, 0.5, order=other, start="random")
         )
-        # The given order is one of the shuffled orders, and a first mistake is a mistake.
-        assert report.ok is (other == order or (order, other) == ("given", "shuffled"))
+        assert report.ok is (other == order)
+
+
+@pytest.mark.parametrize(("epochs", "verdict"), [(1, "inconclusive"), (20, "explained")])
+def test_given_order_does_not_satisfy_a_random_one(epochs, verdict):
+    log = [(step.row, *step.model) for step in trace(*NOISY, max_epochs=epochs)]
+    report = audit(*NOISY, log, convention=Convention(order="shuffled"))
+    assert (report.verdict, report.ok) == (verdict, False)
+
+
+def test_first_mistake_does_not_satisfy_a_random_one():
+    steps = trace(*NOISY, max_epochs=60, convention=Convention(order="restart"))
+    log = [(step.row, *step.model) for step in steps if step.updated]
+    report = audit(*NOISY, log, convention=Convention(order="random-mistake"))
+    assert (report.ok, report.causes) == (False, ["restart-after-update"])
 
 
 def test_small_threshold_is_not_reported_as_truncation():

@@ -78,7 +78,7 @@ def test_convention_is_named_and_can_be_allowed(fields, causes):
     convention = Convention(**fields)
     report = check(build_fit(convention))
     assert (report.verdict, report.ok, report.causes) == ("explained", False, causes.split())
-    assert f"convention={convention}" in report.text
+    assert (f"convention={convention}" in report.text) is not convention.never_updates
     allowed = check(build_fit(convention), allow=report.causes)
     assert (allowed.ok, allowed.counterexample, allowed.convention) == (True, None, convention)
 
@@ -100,8 +100,9 @@ def test_convention_is_named_and_can_be_allowed(fields, causes):
 def test_allowed_convention_masks_no_fault(fault, convention, allowed):
     stage, build_faulty = FAULTS[fault]
     report = check(build_faulty(convention), allow=[allowed])
-    assert (report.ok, allowed in report.causes) == (False, True)
-    assert report.stage == stage or fault == "eta halves after epoch 50"
+    assert not report.ok
+    assert (allowed in report.causes) is (report.verdict == "explained")
+    assert report.stage in {stage, None}
 
 
 @pytest.mark.parametrize(
@@ -220,7 +221,7 @@ def test_reference_fixes_its_own_row_order():
     reference = build_ordered_fit(1)
     assert check(build_ordered_fit(1), reference=reference).verdict == "conforms"
     for fit, stage in (
-        (build_ordered_fit(2), "rows"),
+        (build_ordered_fit(2), None),
         (build_ordered_fit(1, get_epochs=lambda e: e + 1), "epochs"),
     ):
         report = check(fit, reference=reference)
@@ -241,6 +242,7 @@ def test_reference_fixes_its_own_row_order():
             "order='batch'.*stale-scores",
         ),
         ({"convention": SHUFFLED, "reference": build_fit()}, "at most one"),
+        ({"allow": ["shuffled"], "reference": build_fit()}, "'shuffled' changes the weights"),
         ({"reference": build_fit(SHUFFLED)}, "not deterministic.*convention="),
         ({"reference": lambda *_: 1 / 0}, "reference: .*ZeroDivisionError"),
     ],
@@ -282,7 +284,7 @@ def test_random_order_is_evident_from_a_random_start_on_separable_cases():
 def test_early_stop_of_an_unbounded_loop_is_not_attributed_to_the_update():
     convention = Convention(epochs="until-converged")
     report = check(FAULTS["stops at 95% accuracy"][1](convention), convention=convention)
-    assert (report.ok, report.stage) == (False, "epochs")
+    assert (report.verdict, report.stage) == ("unexplained", None)
 
 
 def test_remedy_names_the_required_value():

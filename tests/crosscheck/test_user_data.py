@@ -128,9 +128,9 @@ def test_constant_start_is_accepted_when_allowed():
 
 def test_fixed_width_code_is_checked_on_its_own_width():
     report = check(build_fit(get_start=lambda _: ([0.0, 0.0], 0.0)), *FOUR_POINTS)
-    assert (report.verdict, "Only this data" in report.text) == ("conforms", True)
+    assert (report.verdict, "only rows of length 2" in report.text) == ("conforms", True)
     faulty = FAULTS["w is overwritten"][1](get_start=lambda _: ([0.0, 0.0], 0.0))
-    assert check(faulty, *FOUR_POINTS).verdict == "unexplained"
+    assert check(faulty, *FOUR_POINTS).causes == check(faulty).causes == ["overwritten-weights"]
 
 
 def restrict_width(fit):
@@ -138,18 +138,36 @@ def restrict_width(fit):
 
 
 @pytest.mark.parametrize(
-    ("fit", "options", "verdict"),
+    ("fit", "options", "causes", "ok"),
     [
-        (build_fit(get_epochs=lambda epochs: min(epochs, 2)), {}, "unexplained"),
-        (lambda *_: ([0, 0], 0), {"eta": 1e-7}, "unexplained"),
-        (build_fit(Convention("negative")), {"convention": Convention("negative")}, "conforms"),
-        (build_fit(Convention("negative")), {"allow": "tie-updates-negative-only"}, "inconclusive"),
-        (build_fit(), {"convention": Convention(order="shuffled")}, "inconclusive"),
-        (build_fit(Convention(start="random")), {}, "inconclusive"),
+        (build_fit(get_epochs=lambda epochs: min(epochs, 2)), {}, ["stops-early"], False),
+        (lambda *_: ([0, 0], 0), {"eta": 1e-7}, ["tie-never-updates"], False),
+        (build_fit(Convention("negative")), {"convention": Convention("negative")}, [], True),
+        (build_fit(), {"convention": Convention(order="shuffled")}, ["convention-mismatch"], False),
+        (
+            build_fit(Convention(start="random")),
+            {"allow": "nonzero-start"},
+            ["nonzero-start"],
+            True,
+        ),
     ],
 )
-def test_fixed_width_masks_no_fault(fit, options, verdict):
-    assert check(restrict_width(fit), *FOUR_POINTS, **options).verdict == verdict
+def test_fixed_width_masks_no_fault(fit, options, causes, ok):
+    report = check(restrict_width(fit), *FOUR_POINTS, **options)
+    assert (report.causes, report.ok) == (causes, ok)
+
+
+@pytest.mark.parametrize("order", ["given", "batch"])
+def test_random_start_is_compared_on_the_data(order):
+    convention = Convention(order=order, start="random")
+    X, y = load_iris(return_X_y=True)
+    correct = build_fit(convention, start_size=1)
+    assert check(correct, X, y == 1, convention=convention).verdict == "conforms"
+
+    def fit(X, y, eta, epochs):
+        return correct(X, y, eta, epochs - (len(X) == 150))
+
+    assert check(fit, X, y == 1, convention=convention).verdict == "unexplained"
 
 
 def test_fixed_width_code_may_need_zero_one_labels():

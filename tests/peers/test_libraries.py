@@ -1,7 +1,6 @@
 """The checker on published implementations."""
 
 from functools import partial
-from itertools import count, repeat
 
 import numpy as np
 import pytest
@@ -64,12 +63,13 @@ def test_rounding(data, options, location):
     assert (report.epoch, report.row, report.margin) == (*location, 0)
 
 
-@pytest.mark.parametrize("seeds", [count(), repeat(1)], ids=["a new seed each call", "one seed"])
-def test_mlxtend(seeds):
-    def fit(X, y, eta, epochs):
-        model = MlxtendPerceptron(eta, epochs, random_seed=next(seeds))
+def test_mlxtend():
+    def fit(X, y, eta, epochs, seed=1):
+        model = MlxtendPerceptron(eta, epochs, random_seed=seed)
         return model.fit(np.array(X), (np.array(y) > 0).astype(int)).w_, model.b_
 
+    report = check(partial(fit, seed=None))
+    assert (report.verdict, "default_rng(0)" in report.text) == ("inconclusive", True)
     report = check(fit)
     assert report.convention == Convention("negative", 2, order="shuffled", start="random")
     assert report.causes == [

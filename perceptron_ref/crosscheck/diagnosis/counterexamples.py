@@ -112,7 +112,7 @@ def describe_hang(error: HangError) -> Finding:
     try:
         for case in list_fixed_cases("argument", subject.feature_count):
             if case.is_small and (is_separable(case) or not needs_separable):
-                subject.get_reply(case)
+                subject.get_reply(replace(case, epochs=max(case.epochs, error.case.epochs)))
     except HangError as smaller:
         error = smaller
     run = error.case.train(DEFAULT)

@@ -91,7 +91,7 @@ EARLY_STOP = Fault("stops-early", "by a rule that was not identified", stop_rule
 
 def is_applicable(fault: Fault, convention: Convention) -> bool:
     """Whether the fault is defined under the convention, and can be told from it."""
-    if convention.order == "repeat" and fault.is_in_step:
+    if convention.order == "repeat" and (fault.change_margin or fault.apply_step):
         return False  # the number of repeated updates assumes correct ones
     if fault.name in {"extra-epoch", "stops-early"}:
         return convention.epochs == "argument"

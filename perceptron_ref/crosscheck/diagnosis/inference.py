@@ -40,12 +40,16 @@ type ProfileSource = Callable[[LabelPair], Profile]
 
 FIXED_FIRST_ORDERS = sorted(ORDERS, key=lambda order: order in FIXED_ORDERS)
 # These differ in the negative row, which updates once the positive rows are correct.
-LABEL_PROBES = [build_case([[1024], [length], [1024]], [1, -1, 1], 1, 2) for length in (-3, 1500)]
+LABEL_PROBES = [
+    build_case([[1024], [length], [1024]][:row_count], [1, -1, 1][:row_count], 1, 2)
+    for length in (-3, 1500)
+    for row_count in (2, 3)
+]
 LONGER_RUN_VISITS = 10_000  # enough for a small case to converge, or to improve on a pocket
 LONGER_RUN_COUNT = 16
 LARGE_CASE_INDEX = 12  # a large case is tried after this many small ones
 CLOSEST_CASE_COUNT = 60
-EXPLAINED_PER_CONTRADICTED = 5  # a fault makes a few results agree with a wrong value by chance
+EXPLAINED_PER_CONTRADICTED = 4  # a fault makes a few results agree with a wrong value by chance
 
 
 class Inference(NamedTuple):
@@ -74,11 +78,11 @@ def infer_baseline(get_profile: ProfileSource, required: Convention | None) -> I
             break
     if refusal and not searches:
         raise refusal
-    for search in searches:
-        # This comes last, since code that never updates may only be waiting for its own labels.
-        never_updates = replace(search.base, tie_rule="none", fixed_eta=None)
-        if inference := search.confirm_first([Baseline(search.profile, never_updates)]):
-            return inference
+    # This comes last, since code that never updates may only be waiting for its own labels.
+    first = searches[0]
+    never_updates = Baseline(first.profile, replace(first.base, tie_rule="none", fixed_eta=None))
+    if not first.profile.subject.has_trained and (match := first.confirm_first([never_updates])):
+        return match
     (miss_count, closest), *others = (search.find_closest() for search in searches)
     return Inference(next((other for count, other in others if 2 * count < miss_count), closest))
 
@@ -89,7 +93,7 @@ def _prefers_labels(profile: Profile, first: Profile) -> bool:
         [subject.get_theta(subject.resize_case(probe)) for probe in LABEL_PROBES]
         for subject in (profile.subject, first.subject)
     )
-    return results[0] != results[1] and results != first_results
+    return results[:2] != results[2:] and results != first_results
 
 
 class _Search:
@@ -107,11 +111,10 @@ class _Search:
             epochs=list_epoch_values(self.epoch_count, is_averaged=False)[0],
             labels=subject.labels,
         )
-        subject.assume_epochs(self.base.epochs)
         cases = list_fixed_cases(self.base.epochs, subject.feature_count)
         self.small_cases = [case for case in cases if case.is_small]
         if self.base.epochs != "argument":  # the others take many epochs, or never end
-            self.small_cases = [case for case in self.small_cases if case.train(DEFAULT).converged]
+            self.small_cases = [case for case in self.small_cases if case.converges]
         self.screening_cases = list(self.small_cases)
         self.partial_match: Convention | None = None  # only a large case refuted it
         profile.prefetch_starts(self.small_cases)
@@ -153,7 +156,9 @@ class _Search:
         tie_rules = [rule for rule in TIE_RULES if rule != "none" or self.profile.has_start]
         if self.profile.hides_ties:
             tie_rules = [(self.required or DEFAULT).tie_rule]
-        for order, averaging, tie_rule in product(FIXED_FIRST_ORDERS, AVERAGINGS, tie_rules):
+        # In a single epoch the two means are equal, so the required one comes first.
+        averagings = dict.fromkeys([None, (self.required or DEFAULT).averaging, *AVERAGINGS])
+        for order, averaging, tie_rule in product(FIXED_FIRST_ORDERS, averagings, tie_rules):
             for epochs in list_epoch_values(self.epoch_count, bool(averaging)):
                 yield replace(
                     self.base, order=order, averaging=averaging, tie_rule=tie_rule, epochs=epochs
@@ -181,14 +186,12 @@ class _Search:
         """Return the first candidate that `verdict` confirms."""
         for candidate in filter(self._passes_screening, candidates):
             comparison = compare_all(candidate)
-            if comparison.is_agreement and not (
-                candidate.fault and comparison.gap == TOO_FEW_CASES
-            ):
+            if comparison.is_agreement and comparison.gap != TOO_FEW_CASES:
                 return Inference(candidate, comparison)
             if comparison.mismatch:
                 self.screening_cases.insert(LARGE_CASE_INDEX, comparison.mismatch)
-            if not candidate.fault and not (comparison.mismatch and comparison.mismatch.is_small):
-                self.partial_match = self.partial_match or candidate.convention
+                if not candidate.fault and not comparison.mismatch.is_small:
+                    self.partial_match = self.partial_match or candidate.convention
         return None
 
     def find_closest(self) -> tuple[int, Baseline]:
@@ -206,12 +209,13 @@ class _Search:
                 case for case in self.small_cases[:CLOSEST_CASE_COUNT] if not evaluate_case(case)
             }
 
-        closest = self.base
-        solutions = list(self.measurements.solve_step_sizes(Baseline(self.profile, closest)))
-        if solutions and (solutions[0].fixed_eta or solutions[0].step_scale == Fraction(2)):
-            closest = solutions[0]
+        solutions = list(self.measurements.solve_step_sizes(Baseline(self.profile, self.base)))
+        measured = [c for c in solutions[:1] if c.fixed_eta or c.step_scale == Fraction(2)]
+        # A fault can distort any measurement, so one is used only if it explains more.
+        plain = replace(self.base, fixed_eta=None, start="zero")
+        closest = min([plain, self.base, *measured], key=lambda c: len(find_misses(c)))
         changes: list[tuple[str, object, int]] = [
-            *(("step_scale", c.step_scale, 1) for c in solutions[:1]),
+            *(("step_scale", c.step_scale, 2) for c in solutions[:1]),
             *(("epochs", value, 1) for value in list_epoch_values(self.epoch_count, False)[-1:]),
             *(("tie_rule", tie_rule, 1) for tie_rule in ("negative", "positive")),
             *(("bias_scale", c.bias_scale, 2) for c in solutions[1:]),
@@ -222,8 +226,8 @@ class _Search:
         for field, value, factor in changes:
             candidate = replace(closest, **{field: value})  # type: ignore[arg-type]
             remaining = find_misses(candidate)
-            is_clear = len(misses - remaining) > EXPLAINED_PER_CONTRADICTED * len(
-                remaining - misses
+            is_clear = len(misses - remaining) > EXPLAINED_PER_CONTRADICTED * max(
+                1, len(remaining - misses)
             )
             if is_clear and factor * len(remaining) < len(misses):
                 closest = candidate

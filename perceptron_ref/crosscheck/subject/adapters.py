@@ -43,6 +43,10 @@ type Results = dict[str, list[list[float]]]  # for each expression, its numbers 
 class AdapterError(Exception):
     """How to call the target could not be decided."""
 
+    def __init__(self, message: str, template: str) -> None:
+        super().__init__(message)
+        self.template = template
+
 
 def _get_role(name: str) -> str | None:
     key = name.lower().replace("_", "") if len(name) > 1 else name
@@ -92,7 +96,7 @@ class Adapter:
         return "import numpy as np\n" * self.uses_numpy + "\n    ".join([header, *body])
 
     def _bind_arguments(self) -> None:
-        """A parameter gets the argument of its role. Two required ones without a role are X, y."""
+        """A parameter gets the argument of its role. Exactly two may have none: X and y."""
         calls = {f"result = {self.name}": _list_parameters(self.target)}
         if isinstance(self.target, type):
             method = next((m for m in ("fit", "train") if hasattr(self.target, m)), "METHOD")
@@ -105,10 +109,10 @@ class Adapter:
             [p.name for p in parameters if p.default is p.empty and not _get_role(p.name)]
             for parameters in calls.values()
         ]
-        names = sorted((unbound[-1] or unbound[0])[:2], key=_is_label_name)
-        data_arguments = dict(zip(names, data, strict=False))
-        if len(data_arguments) < len(data):
-            self.problems.append("it has no two parameters for X and y")
+        names = sorted(unbound[-1] or unbound[0], key=_is_label_name)
+        data_arguments = dict(zip(names, data, strict=True)) if len(names) == len(data) else {}
+        if not data_arguments:
+            self.problems.append("no two parameters are clearly X and y")
         for call, parameters in calls.items():
             arguments = self._list_arguments(parameters, data_arguments)
             self.statements.append(f"{call}({', '.join(arguments)})")
@@ -140,18 +144,19 @@ class Adapter:
     def locate_weights(self, feature_count: int, negative_label: int) -> None:
         """Train on rows that are zero except in feature 0, and find w and b by their shapes."""
         if self.problems:
-            raise AdapterError("; ".join(self.problems))
+            raise AdapterError("; ".join(self.problems), self.source)
         results = self._run_probes(feature_count, negative_label)
         sizes = {name: {len(values) for values in runs} for name, runs in results.items()}
         vectors = [name for name in results if sizes[name] <= {feature_count, feature_count + 1}]
         trained = [name for name in vectors if _get_peak(results[name], slice(2)) > feature_count]
         vectors = trained or vectors
         if len(vectors) != 1:
-            raise AdapterError(f"expected one weight vector, found {', '.join(vectors) or 'none'}")
+            raise AdapterError(
+                f"expected one weight vector, found {', '.join(vectors) or 'none'}", self.source
+            )
         [w] = vectors
         scalars = [name for name in results if sizes[name] == {1} and name != w]
-        # A count or a rate is never negative, and a setting does not change.
-        signed = [name for name in scalars if min(results[name]) < min([0], max(results[name]))]
+        signed = [name for name in scalars if min(results[name]) < [0]]  # unlike a count or a rate
         if sizes[w] == {feature_count}:
             biases = [name for name in scalars if _is_bias(name, results[name])]
             self.weights = f"{w}, {biases[0] if biases else 0}"
@@ -162,7 +167,7 @@ class Adapter:
             undecided = signed
         if undecided:
             self.weights = f"{w}, {UNDECIDED}  # w and b"
-            raise AdapterError(f"the bias could be {' or '.join(undecided)}")
+            raise AdapterError(f"the bias could be {' or '.join(undecided)}", self.source)
 
     def _run_probes(self, feature_count: int, negative_label: int) -> Results:
         """The counts of rows and epochs differ from any length of w. Aliases are omitted."""

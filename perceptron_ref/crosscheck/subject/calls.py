@@ -1,10 +1,10 @@
 """The code under test as a function from cases to results."""
 
+import time
 from collections.abc import Iterable, Sequence
 from threading import RLock
 
 from perceptron_ref._internal.validation import LabelPair
-from perceptron_ref.convention import Epochs
 from perceptron_ref.crosscheck.cases import Case, build_case
 from perceptron_ref.crosscheck.subject.invocation import Reply, SubjectError, Theta
 from perceptron_ref.crosscheck.subject.runners import ProgramRunner, Runner
@@ -12,7 +12,7 @@ from perceptron_ref.crosscheck.subject.runners import ProgramRunner, Runner
 # Slow code, such as a loop over tensors, needs this long for a visit and for each feature in it.
 VISIT_SECONDS = 1e-4
 FEATURE_SECONDS = 5e-6
-COMMON_BUILTIN_EPOCHS = 1000  # timeouts assume this count until the code's own is known
+ROW_TIME_FACTOR = 4  # code that ignores `epochs` gets this multiple of its slowest time for a row
 
 FIRST_PROBE = build_case([[1, 2], [-2, 1]], [1, -1], 1, 2)
 # Code with a fixed feature count is looked for among these. MNIST has 784.
@@ -38,7 +38,7 @@ class Subject:
     def __init__(self, runner: Runner, labels: LabelPair, data_feature_count: int | None) -> None:
         self.runner = runner
         self.labels = labels
-        self._builtin_epochs = COMMON_BUILTIN_EPOCHS
+        self._row_seconds = 0.0
         self._replies: dict[Case, Reply] = {}
         self._lock = RLock()  # a reference is shared between threads
         self.feature_count: int | None = None
@@ -46,7 +46,10 @@ class Subject:
 
     def _find_feature_count(self, data_feature_count: int | None) -> int | None:
         """Raise SubjectError if the code accepts no input at all."""
-        first_reply = self.run_cases([FIRST_PROBE])[0]  # it may load a library, which is unseeded
+        # The first call may load a library, so it may be unseeded and slow.
+        first_reply = self.run_cases([FIRST_PROBE])[0]
+        self._row_seconds = 0.0
+        self.has_trained = any(first_reply.values or ())
         accepted = []
         crash_count = 0
         counts = dict.fromkeys([2, 3, data_feature_count or 1, *FIXED_FEATURE_COUNTS])
@@ -67,14 +70,9 @@ class Subject:
         """Return the case with a feature count that the code accepts."""
         return case.resize_rows(self.feature_count) if self.feature_count else case
 
-    def assume_epochs(self, epochs: Epochs) -> None:
-        """Size the timeouts for code that treats `epochs` in this way."""
-        counts: dict[Epochs, int] = {"argument": 1, "until-converged": COMMON_BUILTIN_EPOCHS}
-        self._builtin_epochs = counts.get(epochs) or int(epochs)
-
     def _estimate_seconds(self, case: Case) -> float:
-        visit_count = len(case.X) * max(case.epochs, self._builtin_epochs)
-        return visit_count * (VISIT_SECONDS + case.feature_count * FEATURE_SECONDS)
+        row_seconds = case.epochs * (VISIT_SECONDS + case.feature_count * FEATURE_SECONDS)
+        return len(case.X) * max(row_seconds, ROW_TIME_FACTOR * self._row_seconds)
 
     def _run_batch(self, cases: Sequence[Case]) -> list[Reply] | None:
         if not isinstance(self.runner, ProgramRunner) or len(cases) <= 1:
@@ -87,12 +85,14 @@ class Subject:
 
     def _run_case(self, case: Case) -> Reply:
         request = case.build_request(self.labels)
+        start_time = time.monotonic()
         reply = self.runner.run_request(request, self._estimate_seconds(case))
         self.runner.call_count += 1
         self.runner.mutates_input |= reply.is_mutated
         if reply.is_timeout:
             self._replies[case] = reply
             raise HangError(self, case, reply)
+        self._row_seconds = max(self._row_seconds, (time.monotonic() - start_time) / len(case.X))
         return reply
 
     def run_cases(self, cases: Sequence[Case]) -> list[Reply]:

@@ -97,6 +97,7 @@ class FunctionRunner(Runner):
         self._sources = target, adapter
         self._target: UserCode | None = None
         self._fit: UserCode | None = None
+        self._ambiguities: dict[int, AdapterError] = {}
 
     def load_code(self) -> UserCode:
         """Return the target, which the first call loads."""
@@ -157,11 +158,15 @@ class FunctionRunner(Runner):
             self.adapter_source = None
             return reply
         adapter = Adapter(target)
+        feature_count = len(request["X"][0])
         self.adapter_source = None if reply else adapter.source
         try:
-            adapter.locate_weights(len(request["X"][0]), min(request["y"]))
+            if feature_count in self._ambiguities:  # other labels must not decide it by chance
+                raise self._ambiguities[feature_count]
+            adapter.locate_weights(feature_count, min(request["y"]))
         except AdapterError as error:
-            self.adapter_source = adapter.source
+            self._ambiguities[feature_count] = error
+            self.adapter_source = error.template
             return reply or Reply(None, f"it needs an adapter: {error}")
         except (Exception, SystemExit) as error:
             return reply or Reply(None, f"fit() raised {describe_exception(error)}")

@@ -43,7 +43,6 @@ def compare_all(baseline: Baseline) -> Comparison:
     lacks_start = baseline.convention.start == "random" and not baseline.profile.has_start
     if lacks_start and not baseline.reference:
         return Comparison(False)
-    baseline.subject.assume_epochs(baseline.convention.epochs)
     compared: list[Case] = []
     omitted: list[Case] = []
     for case, is_accepted in evaluate_cases(baseline, generate_cases(baseline)):
@@ -53,12 +52,13 @@ def compare_all(baseline: Baseline) -> Comparison:
     if not baseline.reference and not _shows_random_order(baseline):
         return Comparison(False)
     gap = None
-    if len(compared) < MIN_CASE_COUNT or not any(case.is_structured for case in compared):
+    structured_count = sum(case.is_structured for case in compared)
+    if len(compared) < MIN_CASE_COUNT or not structured_count:
         gap = TOO_FEW_CASES
     elif baseline.fault.stop_rule is StopRule.ANY_EPOCH:
         gap = "the stopping rule of an allowed cause was not identified"
-    elif any(baseline.omits_case(case) for case in omitted if case.is_structured):
-        gap = "with an allowed fault, a long run has too many possible results"
+    elif sum(baseline.omits_case(c) for c in omitted if c.is_structured) > structured_count / 4:
+        gap = "with an allowed fault, many long runs have too many possible results"
     return Comparison(True, len(compared), gap=gap)
 
 
@@ -74,5 +74,6 @@ def _shows_random_order(baseline: Baseline) -> bool:
         X = [[64 + k, k] for k in range(size)] + [[-8 - k, -64 - k] for k in range(size)]
         case = baseline.subject.resize_case(build_case(X, [1] * size + [-1] * size, eta, 2))
         cases += [case, case.negate_labels()]
-    small_cases = (case for case in generate_cases(baseline) if case.is_small)
+    # On a run that cycles, another stopping rule would look like another order.
+    small_cases = (case for case in generate_cases(baseline) if case.is_small and case.converges)
     return any(generate_mismatches(fixed, chain(small_cases, cases)))

@@ -7,12 +7,17 @@ hold on any case, and are narrow on a structured one.
 
 from collections import Counter
 from dataclasses import replace
-from math import inf
+from math import fabs, inf
 from operator import add, gt
 
 from perceptron_ref._internal.rationals import sumprod
-from perceptron_ref.crosscheck.verdict.float_run import FloatRun, Interval, UnsuitableCaseError
-from perceptron_ref.crosscheck.verdict.hypothesis import StopRule, Vector
+from perceptron_ref.crosscheck.verdict.float_run import (
+    OPERATION_ERROR,
+    FloatRun,
+    Interval,
+    UnsuitableCaseError,
+)
+from perceptron_ref.crosscheck.verdict.hypothesis import StopRule
 from perceptron_ref.crosscheck.verdict.tolerance import Outcome
 
 type Counts = list[int]  # one number for each distinct row
@@ -24,31 +29,63 @@ def is_linear(run: FloatRun) -> bool:
     return has_gains and not run.fault.change_margin and not run.fault.apply_step
 
 
+class _MarginBound:
+    """An upper bound on each row's margin for `sign` +1, and a lower bound for -1.
+
+    The row's own updates are omitted. Each term is widened by its rounding error, twice, since
+    those updates are as large as the other terms when the margin crosses 0.
+    """
+
+    def __init__(self, run: FloatRun, max_updates: float, sign: int) -> None:
+        self.rows = list(run.rows.values())
+        self.count_updates = replace(run.convention, order="repeat").count_updates
+        error = 0 if run.is_exact else 2 * OPERATION_ERROR * (max_updates + len(run.start))
+        self.start_margins = [
+            sumprod(run.start, row.scored) + sign * (row.start_error + error * row.start_size)
+            for row in self.rows
+        ]
+        self.gains = [sumprod(row.step, row.scored) for row in self.rows]
+        step_sizes = [list(map(fabs, row.step)) for row in self.rows]
+        self.raises = []
+        self.drops = []
+        for index, row in enumerate(self.rows):
+            effects = [
+                sumprod(other.step, row.scored) + sign * error * sumprod(sizes, row.magnitudes)
+                for other, sizes in zip(self.rows, step_sizes, strict=True)
+            ]
+            effects[index] = 0
+            self.raises.append([max(effect, 0) for effect in effects])
+            self.drops.append([min(effect, 0) for effect in effects])
+
+    def count_needed(self, raising: Counts, dropping: Counts) -> Counts:
+        """Return the count at which each row is correct, given the counts of the other rows."""
+        needed = []
+        for index, row in enumerate(self.rows):
+            margin = self.start_margins[index] + sumprod(self.raises[index], raising)
+            margin += sumprod(self.drops[index], dropping)
+            needed.append(self.count_updates(margin, row.y, self.gains[index]))
+        return needed
+
+
 class CountBounds:
     """`low` and `high` bound the update count of each distinct row."""
 
     def __init__(self, run: FloatRun) -> None:
         self.run = run
-        self.rows = list(run.rows.values())
         self.copy_counts = list(Counter(run.case.signed_rows).values())
-        self.count_needed = replace(run.convention, order="repeat").count_updates
-        self.start_margins = [sumprod(run.start, row.scored) for row in self.rows]
-        # effects[i][j] is what an update on row j adds to the margin of row i.
-        effects = [[sumprod(other.step, row.scored) for other in self.rows] for row in self.rows]
-        self.gains = []
-        for index, values in enumerate(effects):
-            self.gains.append(values[index])
-            values[index] = 0
-        self.raises = [[max(value, 0) for value in values] for values in effects]
-        self.drops = [[min(value, 0) for value in values] for values in effects]
-        self.columns = list(zip(*(row.step for row in self.rows), strict=True))
+        max_updates = len(run.case.X) * (
+            run.case.epochs if run.max_epochs == inf else run.max_epochs
+        )
+        self.upper_margins = _MarginBound(run, max_updates, 1)
+        self.lower_margins = _MarginBound(run, max_updates, -1)
+        self.columns = list(zip(*(row.step for row in run.rows.values()), strict=True))
         self.column_sizes = [list(map(abs, column)) for column in self.columns]
 
     def list_outcomes(self) -> list[Outcome]:
         """Return a range of results for each epoch in which the run can end."""
         run = self.run
         row_count = len(run.case.X)
-        low = high = low_sum = high_sum = [0] * len(self.rows)
+        low = high = low_sum = high_sum = [0] * len(self.copy_counts)
         outcomes = []
         epoch = 0
         while True:
@@ -56,7 +93,7 @@ class CountBounds:
             if epoch > run.case.epochs and run.max_epochs == inf:
                 raise UnsuitableCaseError
             new_high = self._raise_high(low, high)
-            needed = self._count_needed_updates(new_high, low, sign=1)
+            needed = self.upper_margins.count_needed(new_high, low)
             new_low = list(map(max, low, map(min, map(add, low, self.copy_counts), needed)))
             if run.convention.averaging:
                 # Over the epoch's visits, a count is least if its updates come last.
@@ -78,7 +115,7 @@ class CountBounds:
                 theta = self._bound_weights(1, low, high)
                 theta_sum = self._bound_weights(visit_count, low_sum, high_sum)
                 counts = epoch, visit_count, sum(high)
-                changes = self._bound_changes(high)
+                changes = [sumprod(sizes, high) for sizes in self.column_sizes]
                 outcomes.append(run.build_outcome(theta, theta_sum, changes, counts))
             if is_last:
                 return outcomes
@@ -87,29 +124,11 @@ class CountBounds:
         """Return the least bounds that no row can be the first to exceed in this epoch."""
         limits = list(map(add, high, self.copy_counts))
         while True:
-            needed = self._count_needed_updates(low, high, sign=-1)
+            needed = self.lower_margins.count_needed(low, high)
             raised = list(map(max, high, map(min, limits, needed)))
             if raised in (high, limits):
                 return raised
             high = raised
-
-    def _count_needed_updates(self, raising: Counts, dropping: Counts, sign: int) -> Counts:
-        """Return the count at which each row is correct, given counts of the other rows.
-
-        The rounding error of a margin is added with `sign`.
-        """
-        needed = []
-        changes = self._bound_changes(list(map(max, raising, dropping)))
-        for index, row in enumerate(self.rows):
-            margin = self.start_margins[index] + sumprod(self.raises[index], raising)
-            margin += sumprod(self.drops[index], dropping)
-            if margin:  # a margin of exactly 0 is that of a zero start, which is not rounded
-                margin += sign * self.run.bound_margin_error(row, changes, sum(dropping))
-            needed.append(self.count_needed(margin, row.y, self.gains[index]))
-        return needed
-
-    def _bound_changes(self, high: Counts) -> Vector:
-        return [sumprod(sizes, high) for sizes in self.column_sizes]
 
     def _bound_weights(self, start_factor: int, low: Counts, high: Counts) -> Interval:
         """Bound start_factor·θ₀ + Σ counts[i]·step[i]."""

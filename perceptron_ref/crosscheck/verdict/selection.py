@@ -17,6 +17,7 @@ from perceptron_ref.crosscheck.verdict.baseline import Baseline
 MAX_CASE_VISITS = 12_000
 MAX_STAR_VISITS = 100_000
 MIN_STAR_ROWS = 63
+STAR_DISTINCT_ROWS = 3
 MAX_TRIAL_VISITS = 200  # a longer case is inseparable, or costs much to find separable
 # Under order="repeat" a star converges in one epoch, but this takes about 2,048.
 SLOW_PAIR = build_case([[2047, 1], [2048, 0]], [-1, 1], 1, 4096)
@@ -48,9 +49,8 @@ def list_fixed_cases(epochs: Epochs, feature_count: int | None) -> list[Case]:
         cases = [c for c in cases if len(c.X) * epochs <= MAX_CASE_VISITS and not _is_star(c)]
         max_rows = max(MIN_STAR_ROWS, MAX_STAR_VISITS // epochs)
         shapes = [(1, 1), (1, 14), (1, 62), (1, 254), (254, 1), (1, 2046)]
-        stars = [build_star(*shape, epochs) for shape in shapes if sum(shape) <= max_rows]
-        cases += [replace(star, epochs=3) for star in stars]
-        cases += builtin.generate_drifting_stars()
+        cases += [build_star(*shape, epochs) for shape in shapes if sum(shape) <= max_rows]
+        cases += builtin.generate_special_stars()
     if feature_count:
         # The first column of a star is enough, since b also counts its updates.
         cases = [c for c in cases if c.feature_count <= feature_count or _is_star(c)]
@@ -59,7 +59,7 @@ def list_fixed_cases(epochs: Epochs, feature_count: int | None) -> list[Case]:
 
 
 def _is_star(case: Case) -> bool:
-    return case.is_structured and case.feature_count <= len(case.X)
+    return case.is_structured and len(set(case.X)) <= STAR_DISTINCT_ROWS
 
 
 def generate_cases(baseline: Baseline) -> Iterator[Case]:
@@ -100,11 +100,13 @@ def _generate_boundary_cases(baseline: Baseline) -> Iterator[Case]:
 
 
 def _build_orthogonal_case(baseline: Baseline) -> Case:
-    """Return many distinct rows that the start misclassifies. Each updates once, in any order."""
-    size = max(2, baseline.subject.feature_count or 37)
-    y = [(-1) ** index for index in range(size)]
-    template = baseline.subject.resize_case(build_case([[0] * size] * size, y, 1, 1))
+    """Return many distinct positive rows that the start misclassifies, and a negative zero row.
+
+    Each positive row updates once, in any order. After that, only b changes.
+    """
+    size = baseline.subject.feature_count or 37
+    template = build_case([[0] * size] * (size + 1), [1] * size + [-1], 1, 6)
     X = [list(x) for x in template.X]
     for index, weight in enumerate(baseline.get_start(template)[:-1]):
-        X[index][index] = -y[index] * copysign(ORTHOGONAL_LENGTH, weight)
-    return replace(build_case(X, y, 1, 1), is_structured=True)
+        X[index][index] = -copysign(ORTHOGONAL_LENGTH, weight)
+    return replace(template, X=tuple(map(tuple, X)), is_structured=True)

@@ -33,7 +33,7 @@ class ObservedStep(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """A step as a report shows it. `stage` is None if no rule is known to judge it by."""
+    """A step as a report shows it. `stage` is None unless the step itself shows it."""
 
     row: int
     x: spec.Vector
@@ -111,7 +111,11 @@ class StepRule:
         margin = spec.dot(scoring, z)
         step = self._compute_step(z)
         count = self.hypothesis.convention.count_updates(margin, y, sumprod(step, z))
-        is_decision = self._matches_updates(observed, step, 0 if count else 1)
+        stage: Stage | None = "update"
+        if after == before:  # a wrong decision, a skipped row and a lost update all look like this
+            stage = None
+        elif not count and self._matches_updates(observed, step, 1):
+            stage = "decision"
         return Visit(
             row,
             [y * value for value in z[:-1]],
@@ -120,5 +124,5 @@ class StepRule:
             _build_model(before),
             _build_model(add_multiple(before, count, step)),
             _build_model(after),
-            "decision" if is_decision else "update",
+            stage,
         )

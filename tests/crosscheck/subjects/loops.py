@@ -27,12 +27,13 @@ def build_fit(
     should_stop=lambda epoch, mistakes, updates, row_count: False,
     get_result=lambda w, b: (w, b),
     get_start=None,
+    order_rng=None,
 ):
     """Return a loop that follows `convention`. Each other keyword replaces one part of it.
 
-    The start is drawn from the global generator, and the order from one that is never reseeded.
+    The start is drawn from the global generator, and by default the order from a private one.
     """
-    rng, order = random.Random(seed), convention.order
+    rng, order = order_rng or random.Random(seed), convention.order
     tie_labels = {"both": (-1, 1), "negative": (-1,), "positive": (1,), "none": ()}[
         convention.tie_rule
     ]
