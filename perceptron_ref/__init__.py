@@ -1,6 +1,5 @@
 """The perceptron as an exact, proved, executable specification. Start with `spec.py`."""
 
-from perceptron_ref._internal.notebook import SvgDisplay
 lazy from perceptron_ref.bounds import (
     Inseparable,
     Separable,
@@ -14,8 +13,8 @@ lazy from perceptron_ref.convention import Convention
 lazy from perceptron_ref.crosscheck.audit import audit
 lazy from perceptron_ref.crosscheck.checker import assert_conforms, check
 lazy from perceptron_ref.crosscheck.report import Counterexample, Report
-lazy from perceptron_ref.formats.csv_reader import Table, read_csv
-lazy from perceptron_ref.formats.svg import render_dataset, render_svg
+lazy from perceptron_ref.formats.csv.reader import Table, read_csv
+lazy from perceptron_ref.formats.svg import render_svg
 lazy from perceptron_ref.model import Model
 lazy from perceptron_ref.training import Run, Step, trace, train
 lazy from perceptron_ref.variants import train_averaged, train_batch, train_trick
@@ -47,6 +46,3 @@ __all__ = [
     "train_trick",
     "verify",
 ]
-
-# The lambda defers the import of the renderer until a notebook displays a result.
-SvgDisplay.render = lambda dataset, result: render_dataset(dataset, result)

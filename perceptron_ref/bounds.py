@@ -1,7 +1,7 @@
 """Mistake bounds, and the certificates that decide whether a separator exists.
 
 Throughout, z = y·(x, 1) and θ = (w, b). Everything is stated in squares, so no
-root is ever taken. The arithmetic that decides is in `certificate_rules.py`.
+root is ever taken. The arithmetic that decides is in `_internal/certificate_rules.py`.
 """
 
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from fractions import Fraction
 
 from perceptron_ref import spec
 from perceptron_ref._internal import certificate_rules as rules
-from perceptron_ref._internal.notebook import SvgDisplay
+from perceptron_ref._internal.drawing import Drawable, Scene, format_point, keep_drawable
 from perceptron_ref._internal.rationals import (
+    IntegerVector,
     clear_denominators,
     convert_to_fraction,
     format_exact,
@@ -52,7 +53,7 @@ def gamma_squared(X: Rows, y: Labels, separator: Model) -> Fraction:
     """
     dataset = validate_dataset(X, y)
     u = _validate_separator(separator, dataset)
-    return rules.compute_min_margin(u, dataset.rows, dataset.scale) ** 2 / spec.dot(u, u)
+    return rules.compute_gamma_squared(u, dataset.rows, dataset.scale)
 
 
 def mistake_bound(
@@ -68,15 +69,17 @@ def mistake_bound(
     """
     dataset = validate_dataset(X, y)
     theta = validate_start(start, dataset)
-    u, rate = _validate_separator(separator, dataset), validate_positive(eta, "eta")
+    u = _validate_separator(separator, dataset)
+    rate = validate_positive(eta, "eta")
     return rules.compute_mistake_bound(theta, u, dataset.rows, dataset.scale, rate)
 
 
-def _validate_separator(separator: Model, dataset: Dataset) -> spec.Vector:
+def _validate_separator(separator: Model, dataset: Dataset) -> IntegerVector:
     """Return a positive multiple of the separator's θ, in integers."""
     u, scale = clear_denominators(validate_model(separator, dataset, "separator").theta)
     for index, z in enumerate(dataset.rows):
-        if (margin := sumprod(u, z)) <= 0:
+        margin = sumprod(u, z)
+        if margin <= 0:
             raise ValueError(
                 f"the separator does not separate: row {index} has margin "
                 f"{format_exact(Fraction(margin, scale * dataset.scale))}, "
@@ -86,7 +89,7 @@ def _validate_separator(separator: Model, dataset: Dataset) -> spec.Vector:
 
 
 @dataclass(frozen=True, repr=False)
-class Separable(SvgDisplay):
+class Separable(Drawable):
     """The best separator, with its proof.
 
     `model` is p = Σ coefficients[i]·zᵢ, a convex combination with p·z >= p·p on every
@@ -107,15 +110,26 @@ class Separable(SvgDisplay):
             f"coefficients={_format_coefficients(self.coefficients)}>"
         )
 
+    def build_scene(self, dataset: Dataset) -> Scene:
+        """Describe the plot."""
+        theta = validate_model(self.model, dataset, "result").theta
+        return Scene("Separable: the best separator", theta, support=self.coefficients)
+
 
 @dataclass(frozen=True, repr=False)
-class Inseparable(SvgDisplay):
+class Inseparable(Drawable):
     """Proof that no separator exists: Σ coefficients[i]·zᵢ = 0, a convex combination."""
 
     coefficients: dict[int, Fraction]
 
     def __repr__(self) -> str:
         return f"<Inseparable: coefficients={_format_coefficients(self.coefficients)}>"
+
+    def build_scene(self, dataset: Dataset) -> Scene:
+        """Describe the plot."""
+        point = compute_hull_intersection(self, dataset)
+        title = f"Inseparable: rows of both classes average to {format_point(point)}"
+        return Scene(title, support=self.coefficients, intersection=point)
 
 
 type Certificate = Separable | Inseparable
@@ -148,16 +162,23 @@ def certify_dataset(
             f"as many rows; got {len(dataset.rows):,} rows of {dataset.feature_count:,} features"
         )
     coefficients, point, denominator = find_min_norm_point(dataset.rows, on_progress)
-    certificate: Certificate = Inseparable(coefficients)
+    certificate: Certificate = Inseparable(coefficients, dataset=keep_drawable(dataset))
     if any(point):
         unit = Fraction(1, denominator * dataset.scale)
-        gamma = unit * unit * sumprod(point, point)
-        radius = rules.compute_radius_squared(dataset.rows, dataset.scale)
+        gamma_squared = unit * unit * sumprod(point, point)
+        radius_squared = rules.compute_radius_squared(dataset.rows, dataset.scale)
         model = build_model(point, unit, dataset)
-        certificate = Separable(model, gamma, radius, radius // gamma, coefficients)
+        certificate = Separable(
+            model,
+            gamma_squared,
+            radius_squared,
+            radius_squared // gamma_squared,
+            coefficients,
+            dataset=certificate.dataset,
+        )
     if not verify_certificate(certificate, dataset):
         raise AssertionError("the search gave a false certificate: a bug in perceptron_ref")
-    return certificate._attach_dataset(dataset)
+    return certificate
 
 
 def verify(certificate: Separable | Inseparable, X: Rows, y: Labels) -> bool:
@@ -178,19 +199,15 @@ def verify_certificate(certificate: Certificate, dataset: Dataset) -> bool:
         items = dict(certificate.coefficients).items()
         support = [dataset.rows[validate_integer(row, "row")] for row, _ in items]
         weights, total = clear_denominators(convert_to_fraction(c, "coefficient") for _, c in items)
-        origin = [0] * (dataset.feature_count + 1)
-        point, is_convex = rules.combine_rows(weights, total, support, origin)
+        combination = weights, total, support, [0] * (dataset.feature_count + 1)
         if isinstance(certificate, Inseparable):
-            return is_convex and rules.is_zero(point)
+            return rules.proves_inseparable(*combination)
         theta = validate_model(certificate.model, dataset, "model").theta
         claims = certificate.gamma_squared, certificate.radius_squared, certificate.max_updates
-        gamma, radius, bound = (convert_to_fraction(claim, "certificate") for claim in claims)
+        numbers = [convert_to_fraction(claim, "certificate") for claim in claims]
     except TypeError, ValueError, IndexError:
         return False
-    rows, scale = dataset.rows, dataset.scale
-    return is_convex and rules.is_best_separator(
-        point, total, rows, scale, theta, gamma, radius, bound
-    )
+    return rules.proves_separable(*combination, dataset.rows, dataset.scale, theta, *numbers)
 
 
 def compute_hull_intersection(certificate: Inseparable, dataset: Dataset) -> list[Fraction]:

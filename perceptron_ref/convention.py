@@ -97,7 +97,8 @@ class Convention:
         if self.bias_scale < 0:
             raise ValueError(f"bias_scale must be at least 0, got {format_exact(self.bias_scale)}")
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
+            value = getattr(self, name)
+            if value not in choices:
                 accepted = ", ".join(map(repr, choices))
                 raise ValueError(f"{name} must be one of {accepted}; got {value!r}")
 
@@ -136,11 +137,11 @@ class Convention:
         """Return the most epochs that training runs."""
         return min(self.epochs, max_epochs) if isinstance(self.epochs, int) else max_epochs
 
-    def generate_start(self, width: int, rng: Random) -> list[Fraction]:
+    def generate_start(self, feature_count: int, rng: Random) -> list[Fraction]:
         """Return θ before training: zero, or multiples of 0.001 between -1 and 1."""
         if self.start == "zero":
-            return [Fraction(0)] * (width + 1)
-        return [Fraction(rng.randint(-1000, 1000), 1000) for _ in range(width + 1)]
+            return [Fraction(0)] * (feature_count + 1)
+        return [Fraction(rng.randint(-1000, 1000), 1000) for _ in range(feature_count + 1)]
 
     def schedule_rows(
         self, row_count: int, find_mistakes: Callable[[], Iterator[int]], rng: Random
@@ -153,9 +154,8 @@ class Convention:
             return rng.sample(range(row_count), row_count)
         if self.order == "restart":
             return range(next(find_mistakes(), row_count - 1) + 1)
-        if self.order == "random-mistake" and (mistakes := list(find_mistakes())):
-            return [rng.choice(mistakes)]
-        return range(row_count)
+        mistakes = list(find_mistakes()) if self.order == "random-mistake" else []
+        return [rng.choice(mistakes)] if mistakes else range(row_count)
 
     def is_mistake(self, margin: Exact | float, y: int) -> bool:
         """Whether a row with this margin and label updates."""

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from operator import ne
 from typing import Any, NamedTuple
 
 from perceptron_ref import spec
+from perceptron_ref._internal import frames
 from perceptron_ref._internal.rationals import (
     ScaledVector,
     clear_denominators,
     convert_to_fraction,
-    format_count,
     format_literal,
     sumprod,
 )
+from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import (
     Dataset,
     LabelPair,
@@ -23,7 +25,6 @@ from perceptron_ref._internal.validation import (
     Row,
     Rows,
     convert_to_signs,
-    get_column_names,
     validate_dataset,
     validate_positive,
     validate_vector,
@@ -70,10 +71,15 @@ class Model:
         w = validate_vector(w, "w", len(names) if names else None)
         vars(self).update(w=w, b=convert_to_fraction(b, "b"), labels=labels, feature_names=names)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Any]:  # a list, and then a fraction
         return iter((self.w, self.b))
 
     def __hash__(self) -> int:
+        return self._first_hash
+
+    @cached_property
+    def _first_hash(self) -> int:
+        """`w` is a list, but a model that is in a set must stay findable."""
         return hash(tuple(self.theta))
 
     def __repr__(self) -> str:
@@ -102,12 +108,14 @@ class Model:
         [-1, 1, 1]
         """
         negative, positive = self.labels or (-1, 1)
-        signs = predict_signs(self, validate_dataset(self._select_columns(X), None))
+        signs = predict_signs(
+            self, validate_dataset(frames.select_columns(X, self.feature_names), None)
+        )
         return [positive if sign > 0 else negative for sign in signs]
 
     def count_errors(self, X: Rows, y: Labels) -> int:
         """The number of rows whose prediction differs from the label."""
-        return count_errors(self, validate_dataset(self._select_columns(X), y))
+        return count_errors(self, validate_dataset(frames.select_columns(X, self.feature_names), y))
 
     def margin(self, x: Row, y: Number) -> Fraction:
         """y·(w·x + b), with y read as ±1."""
@@ -145,28 +153,25 @@ class Model:
         """
         return self._apply_rule(spec.step, x, y, eta)
 
-    def _apply_rule(self, rule: Callable[..., Any], x: Row, y: Number, eta: Number) -> Model:
+    def _apply_rule(
+        self,
+        rule: Callable[..., tuple[spec.Vector, Fraction] | spec.Visit],
+        x: Row,
+        y: Number,
+        eta: Number,
+    ) -> Model:
         [sign], labels = convert_to_signs([y])
         if sign < 0 and self.labels not in {None, labels}:
             raise ValueError(
                 f"y: {y} mixes -1 and 0, as this model was trained with labels {self.labels}. "
                 "Model(model.w, model.b) has no labels"
             )
-        w, b, *_ = rule(self.w, self.b, self._validate_row(x), sign, validate_positive(eta, "eta"))
+        result = rule(self.w, self.b, self._validate_row(x), sign, validate_positive(eta, "eta"))
+        w, b = result[:2]
         return Model(w, b, labels=self.labels or labels, feature_names=self.feature_names)
 
-    def _validate_row(self, x: Any) -> list[Fraction]:
-        names = self.feature_names
-        if names and hasattr(x, "loc") and set(names) == set(x.index):  # a row of a pandas frame
-            x = x[list(names)]
-        return validate_vector(x, "x", len(self.w))
-
-    def _select_columns(self, X: Any) -> Any:
-        if not (self.feature_names and (names := get_column_names(X))):
-            return X
-        if missing := [name for name in self.feature_names if name not in names]:
-            raise ValueError(f"X has no column {missing[0]!r}, which the model was trained on")
-        return X[list(self.feature_names)]
+    def _validate_row(self, x: Row) -> list[Fraction]:
+        return validate_vector(frames.order_entries(x, self.feature_names), "x", len(self.w))
 
 
 def validate_model(model: Model, dataset: Dataset, parameter_name: str) -> Model:
@@ -177,7 +182,8 @@ def validate_model(model: Model, dataset: Dataset, parameter_name: str) -> Model
         weights = format_count(len(model.w), "weight")
         features = format_count(dataset.feature_count, "feature")
         raise ValueError(f"{parameter_name} has {weights} but X has {features}")
-    w, names = model.w, dataset.feature_names
+    w = model.w
+    names = dataset.feature_names
     if names and model.feature_names and set(names) == set(model.feature_names):
         weight_by_name = dict(zip(model.feature_names, w, strict=True))
         w = [weight_by_name[name] for name in names]
@@ -192,11 +198,8 @@ def validate_start(start: Model | None, dataset: Dataset) -> list[Fraction]:
 
 def build_model(theta: ScaledVector, unit: Fraction, template: Model | Dataset) -> Model:
     """Return (w, b) = unit·θ, with the labels and feature names of `template`."""
-    numerator, denominator = unit.as_integer_ratio()
-    *w, b = [Fraction(numerator * value, denominator) for value in theta]
-    model = object.__new__(Model)  # skips validation, which would dominate the time of trace
-    vars(model).update(w=w, b=b, labels=template.labels, feature_names=template.feature_names)
-    return model
+    *w, b = [Fraction(unit.numerator * value, unit.denominator) for value in theta]
+    return Model(w, b, labels=template.labels, feature_names=template.feature_names)
 
 
 def predict_signs(model: Model, dataset: Dataset) -> list[int]:

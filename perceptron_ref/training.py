@@ -1,22 +1,16 @@
-"""Training: `trace` runs the specification's loop, and `train` its fast equal."""
+"""Training: `trace` is the loop on fractions, and `train` its fast equal on integers."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
+from functools import cache
 from random import Random
-from typing import Any, Literal
+from typing import Literal
 
 from perceptron_ref import spec
-from perceptron_ref._internal.notebook import SvgDisplay
-from perceptron_ref._internal.rationals import (
-    Exact,
-    ScaledVector,
-    clear_denominators,
-    format_literal,
-    format_ratio,
-    sumprod,
-)
+from perceptron_ref._internal.drawing import PANEL_COUNT, Drawable, Scene, keep_drawable
+from perceptron_ref._internal.rationals import format_literal, format_ratio
+from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import (
     Dataset,
     Labels,
@@ -26,10 +20,9 @@ from perceptron_ref._internal.validation import (
     validate_integer,
     validate_positive,
 )
-from perceptron_ref._solvers.integer_training import IntegerProblem, train_in_chunks
+from perceptron_ref._solvers.integer_training import scale_problem, train_in_chunks
 from perceptron_ref.convention import DEFAULT, Convention, validate_convention
 from perceptron_ref.model import Model, build_model, validate_model
-from perceptron_ref.spec import Vector, Visit
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ class TrainingOptions:
 
 
 @dataclass(frozen=True, repr=False)
-class Run(SvgDisplay):
+class Run(Drawable):
     """How training ended. The final pass without updates counts among the `epochs`.
 
     `stop_reason` is "converged", "max_epochs" or "max_updates". Reaching a limit says
@@ -72,6 +65,21 @@ class Run(SvgDisplay):
         counts = f"updates={format_ratio(self.updates)}, epochs={format_ratio(self.epochs)}"
         cycle = f", cycle_length={self.cycle_length}" if self.cycle_length else ""
         return f"<Run {status}: {counts}{cycle}, {self.model}>"
+
+    def build_scene(self, dataset: Dataset) -> Scene:
+        """Describe the plot. It has a few of the updates, if the run was on this data."""
+        status = "Converged" if self.converged else "Not converged"
+        history = {}
+        if self.options and self.updates and train_dataset(dataset, self.options) == self:
+            # A run that cycles is shown at its first updates, since the later ones repeat.
+            last = min(self.updates, PANEL_COUNT) if self.cycle_length == 1 else self.updates
+            convention = replace(self.options.convention, averaging=None)
+            for panel in range(PANEL_COUNT):
+                count = 1 + (last - 1) * panel // (PANEL_COUNT - 1)
+                options = replace(self.options, convention=convention, max_updates=count)
+                history[count] = train_dataset(dataset, options).model.theta
+        theta = validate_model(self.model, dataset, "result").theta
+        return Scene(f"{status} after {format_count(self.updates, 'update')}", theta, history)
 
 
 @dataclass(frozen=True, repr=False)
@@ -158,105 +166,81 @@ def validate_options(
     )
 
 
-def scale_problem(
-    dataset: Dataset, options: TrainingOptions
-) -> tuple[IntegerProblem, ScaledVector, Fraction]:
-    """Return the problem in integers, its initial θ, and the unit such that (w, b) = unit·θ."""
-    convention, rng = options.convention, Random(options.seed)
-    start = (
-        options.start.theta
-        if options.start
-        else convention.generate_start(dataset.feature_count, rng)
-    )
-    bias_factor, weight_factor = convention.bias_scale.as_integer_ratio()
-    unit = convention.get_step_size(options.eta) / (dataset.scale * weight_factor)
-    theta, factor = clear_denominators([value and value / unit for value in start])
-    rows = dataset.rows
-    if factor > 1:
-        rows = [[factor * value for value in z] for z in rows]
-    steps = rows
-    if convention.bias_scale != 1:
-        steps = [[*(weight_factor * value for value in z[:-1]), bias_factor * z[-1]] for z in rows]
-    return IntegerProblem(rows, steps, dataset.signs, convention, rng), theta, unit / factor
+def choose_start(dataset: Dataset, options: TrainingOptions, rng: Random) -> list[Fraction]:
+    """Return θ before training."""
+    if options.start:
+        return options.start.theta
+    return options.convention.generate_start(dataset.feature_count, rng)
 
 
 def train_dataset(
     dataset: Dataset, options: TrainingOptions, on_epoch: Callable[[int], None] | None = None
 ) -> Run:
     """`train`, on validated arguments. `on_epoch` periodically receives the epoch count."""
-    problem, theta, unit = scale_problem(dataset, options)
-    averaging = options.convention.averaging
-    max_epochs = options.convention.get_epoch_limit(options.max_epochs)
+    convention = options.convention
+    rng = Random(options.seed)
+    start = choose_start(dataset, options, rng)
+    problem, theta, unit = scale_problem(dataset, start, options.eta, convention, rng)
+    max_epochs = convention.get_epoch_limit(options.max_epochs)
     for state in train_in_chunks(problem, theta, max_epochs, options.max_updates):
         if on_epoch:
             on_epoch(state.epochs)
     theta = state.theta
-    if averaging and state.visits:
-        is_extended = averaging == "all-epochs" and state.converged
-        idle_visits = (max_epochs - state.epochs) * len(dataset.rows) if is_extended else 0
+    if convention.averaging and state.visits:
+        idle_visits = 0
+        if convention.averaging == "all-epochs" and state.converged:
+            idle_visits = (max_epochs - state.epochs) * len(dataset.rows)
         theta = [s + idle_visits * t for s, t in zip(state.theta_sum, theta, strict=True)]
         unit /= state.visits + idle_visits
-    model = build_model(theta, unit, options.start or dataset)
-    run = Run(model, state.updates, state.epochs, state.converged, state.cycle_length, options)
-    return run._attach_dataset(dataset)
+    return Run(
+        build_model(theta, unit, options.start or dataset),
+        state.updates,
+        state.epochs,
+        state.converged,
+        state.cycle_length,
+        options,
+        dataset=keep_drawable(dataset),
+    )
 
 
 def trace_dataset(dataset: Dataset, options: TrainingOptions) -> Iterator[Step]:
-    """`trace`, on validated arguments."""
-    tracer, update_count = _Tracer(dataset, options), 0
-    template, scale, unit = options.start or dataset, dataset.scale, tracer.unit
-    model = build_model(tracer.theta, unit, template)
-    numerator, denominator = (unit / scale).as_integer_ratio()
-    max_epochs = options.convention.get_epoch_limit(options.max_epochs)
-    w, b = tracer.theta[:-1], tracer.theta[-1] * scale
-    visits = spec.train(tracer.visit_row, w, b, tracer, tracer.step_size, max_epochs)
-    while update_count != options.max_updates and (visit := next(visits, None)):
-        w, b, updated = visit
-        if updated:
-            tracer.theta = [*w, b / scale]
-            model, update_count = build_model(tracer.theta, unit, template), update_count + 1
-        margin = Fraction(numerator * tracer.margin, denominator)
-        yield Step(tracer.epoch, tracer.row, margin, updated, model)
+    """`trace`, on validated arguments. It is `spec.train`, with the rule of the convention."""
+    convention = options.convention
+    step_size = convention.get_step_size(options.eta)
+    get_features = cache(dataset.get_features)
+    rng = Random(options.seed)
+    theta = choose_start(dataset, options, rng)
+    w: spec.Vector = theta[:-1]
+    b = theta[-1]
+    model = build_model(theta, Fraction(1), options.start or dataset)
+    update_count = 0
 
+    def find_mistakes() -> Iterator[int]:
+        for row, y in enumerate(dataset.signs):
+            if convention.is_mistake(spec.margin(w, b, get_features(row), y), y):
+                yield row
 
-class _Tracer:
-    """The `data` and the `rule` that make `spec.train` follow a convention.
-
-    The specification's functions get integers, on which they are faster: the features
-    s·x for the dataset's scale s, the weights w / unit, and the bias s·b / unit.
-    """
-
-    def __init__(self, dataset: Dataset, options: TrainingOptions) -> None:
-        self.problem, self.theta, self.unit = scale_problem(dataset, options)
-        convention, scale = options.convention, dataset.scale
-        self.convention = replace(convention, bias_scale=convention.bias_scale * scale**2)
-        self.step_size: Any = int(convention.get_step_size(options.eta) / (scale * self.unit))
-        examples = zip(dataset.rows, dataset.signs, strict=True)
-        self.examples = [([y * value for value in z[:-1]], y) for z, y in examples]
-        self.epoch = self.row = self.pending_updates = 0
-        self.margin: Exact = 0
-        self.batch_weights: tuple[Vector, Fraction] | None = None
-
-    def __iter__(self) -> Iterator[tuple[Vector, int]]:
-        self.epoch, self.batch_weights = self.epoch + 1, None
-        find_mistakes = partial(self.problem.find_mistakes, self.theta)
-        rows = self.convention.schedule_rows(len(self.examples), find_mistakes, self.problem.rng)
-        for row in rows:
-            self.row = row
-            yield self.examples[row]
-            while self.pending_updates:  # under order="repeat", each update is a step
-                yield self.examples[row]
-
-    def visit_row(self, w: Vector, b: Fraction, x: Vector, y: int, step_size: Fraction) -> Visit:
-        convention = self.convention
-        if convention.order == "batch":
-            self.batch_weights = self.batch_weights or (w, b)
-        margin = spec.margin(*(self.batch_weights or (w, b)), x, y)
-        self.margin = margin.numerator if margin.denominator == 1 else margin
-        if not convention.is_mistake(self.margin, y):
-            return w, b, False
-        if convention.order == "repeat":
-            gain = step_size * (sumprod(x, x) + convention.bias_scale)
-            self.pending_updates = convention.count_updates(self.margin, y, gain) - 1
-        w, b = convention.update(w, b, x, y, step_size)
-        return w, b, True
+    for epoch in range(1, convention.get_epoch_limit(options.max_epochs) + 1):
+        earlier_update_count = update_count
+        epoch_start = w, b
+        for row in convention.schedule_rows(len(dataset.rows), find_mistakes, rng):
+            x = get_features(row)
+            y = dataset.signs[row]
+            is_repeating = True
+            while is_repeating:  # under order="repeat", each update is a step
+                if update_count == options.max_updates:
+                    return
+                scoring_w, scoring_b = epoch_start if convention.order == "batch" else (w, b)
+                margin = spec.margin(scoring_w, scoring_b, x, y)
+                updated = convention.is_mistake(margin, y)
+                is_repeating = False
+                if updated:
+                    w, b = convention.update(w, b, x, y, step_size)
+                    model = Model(w, b, labels=model.labels, feature_names=model.feature_names)
+                    update_count += 1
+                    if convention.order == "repeat":
+                        gain = spec.margin(w, b, x, y) - margin
+                        is_repeating = convention.count_updates(margin, y, gain) > 1
+                yield Step(epoch, row, margin, updated, model)
+        if update_count == earlier_update_count:
+            return

@@ -6,8 +6,10 @@ Tests hold `train_batch` and `train_trick` equal to them.
 
 from collections.abc import Iterable
 from fractions import Fraction
+from random import Random
 
 from perceptron_ref import spec
+from perceptron_ref._internal.drawing import keep_drawable
 from perceptron_ref._internal.validation import (
     Labels,
     Number,
@@ -15,18 +17,19 @@ from perceptron_ref._internal.validation import (
     validate_dataset,
     validate_integer,
 )
-from perceptron_ref._solvers.integer_training import train_mean_batches
-from perceptron_ref.convention import Convention
-from perceptron_ref.model import Model, build_model
+from perceptron_ref._solvers.integer_training import scale_problem, train_mean_batches
+from perceptron_ref.convention import DEFAULT, Convention
+from perceptron_ref.model import Model, build_model, validate_start
 from perceptron_ref.spec import Vector, Visit
-from perceptron_ref.training import Run, scale_problem, train, validate_options
+from perceptron_ref.training import Run, train, validate_options
 
 
 def batch_step(
     w: Vector, b: Fraction, xs: Iterable[Vector], ys: Iterable[int], eta: Fraction
 ) -> Visit:
     """Add eta times the mean of y·(x, 1) over the batch's rows with margin <= 0."""
-    sum_w, sum_b = spec.add_scaled(w, Fraction(-1), w), Fraction(0)  # both zero
+    sum_w = spec.add_scaled(w, Fraction(-1), w)  # zero
+    sum_b = Fraction(0)
     mistakes = 0
     for x, y in zip(xs, ys, strict=True):
         if spec.margin(w, b, x, y) <= 0:
@@ -34,7 +37,7 @@ def batch_step(
             mistakes = mistakes + 1
     if mistakes == 0:
         return w, b, False
-    rate = eta / mistakes
+    rate = eta / Fraction(mistakes)
     return spec.add_scaled(w, rate, sum_w), b + rate * sum_b, True
 
 
@@ -81,10 +84,11 @@ def train_batch(
     size = len(dataset.rows)
     if batch_size is not None:
         size = min(size, validate_integer(batch_size, "batch_size", minimum=1))
-    problem, theta, unit = scale_problem(dataset, options)
+    start_theta = validate_start(options.start, dataset)
+    problem, theta, unit = scale_problem(dataset, start_theta, options.eta, DEFAULT, Random(0))
     state, denominator = train_mean_batches(problem.rows, theta, size, options.max_epochs)
     model = build_model(state.theta, unit / denominator, options.start or dataset)
-    return Run(model, state.updates, state.epochs, state.converged)._attach_dataset(dataset)
+    return Run(model, state.updates, state.epochs, state.converged, dataset=keep_drawable(dataset))
 
 
 def train_trick(

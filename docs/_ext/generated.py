@@ -10,9 +10,8 @@ from typing import ClassVar
 
 import figures
 from docutils import nodes
-from sphinx.util.docutils import SphinxDirective
-
 from perceptron_ref.crosscheck.faults import CAUSES
+from sphinx.util.docutils import SphinxDirective
 
 DOCS = Path(__file__).parent.parent
 

@@ -15,27 +15,48 @@ from fractions import Fraction
 from functools import lru_cache
 from math import floor, hypot, lcm
 from numbers import Rational, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol, TypeGuard, cast, overload
 
 type Exact = int | Fraction
-type ScaledVector = Sequence[Any]  # all int; or all Fraction, beyond MAX_SCALE_BITS
+type IntegerVector = Sequence[int]
+type ScaledVector = Sequence[Exact]  # an IntegerVector, unless the scale exceeds MAX_SCALE_BITS
 
 MAX_EXPONENT = 5000  # doubles span 1e-324 to 1e308
 MAX_DIGITS = 100_000
 # A common denominator wider than any that doubles need costs more than it saves.
 MAX_SCALE_BITS = 1200
-
-# math.sumprod is exact on integers and fractions, but its type stub declares floats.
-sumprod: Callable[[Iterable[Any], Iterable[Any]], Any] = math.sumprod
+# Conversions are cached if less than this share of a sample is distinct.
+SAMPLE_SIZE = 500
+CACHED_DISTINCT_SHARE = 0.9
+DOUBLE_DIGITS = 15  # two decimals of at most this many digits never share a double
 
 _LOSSLESS = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 
-class ScaledValues(NamedTuple):
+class _SumProduct(Protocol):
+    """math.sumprod is exact on integers and fractions, but its type stub declares floats."""
+
+    @overload
+    def __call__(self, p: Iterable[int], q: Iterable[int], /) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, p: Iterable[Exact], q: Iterable[Exact], /) -> Exact: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, p: Iterable[Exact | float], q: Iterable[Exact | float], /) -> float: ...
+
+
+sumprod = cast(_SumProduct, math.sumprod)
+
+
+class ScaledValues[T: Exact](NamedTuple):
     """The numbers `numerators[i] / scale`."""
 
-    numerators: list[Any]
+    numerators: Sequence[T]
     scale: int
+
+
+def has_integer_rows(rows: Sequence[ScaledVector]) -> TypeGuard[Sequence[IntegerVector]]:
+    """Whether scaled rows hold integers. They hold either only integers or only fractions."""
+    return type(rows[0][0]) is int
 
 
 def convert_to_fraction(value: object, location: str) -> Fraction:
@@ -54,7 +75,7 @@ def convert_to_fraction(value: object, location: str) -> Fraction:
         raise type(error)(f"{location}: {error}") from None
 
 
-def _convert_to_ratio(value: Any) -> tuple[int, int]:
+def _convert_to_ratio(value: object) -> tuple[int, int]:
     if isinstance(value, float):
         return _parse_decimal(float.__repr__(value))
     if isinstance(value, (str, Decimal)):
@@ -63,8 +84,9 @@ def _convert_to_ratio(value: Any) -> tuple[int, int]:
     if isinstance(value, (int, Fraction, Rational)) and type(value).__name__ != "timedelta64":
         return int(value.numerator), int(value.denominator)  # NumPy's integers overflow
     if is_boolean(value):
-        return int(value), 1
-    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.floating):
+        return int(bool(value)), 1
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.floating):
         # This is the shortest decimal in the value's own width. str() depends on print options.
         return _parse_decimal(numpy.format_float_scientific(value))
     if isinstance(value, Real) and not isinstance(value, Rational):
@@ -73,7 +95,8 @@ def _convert_to_ratio(value: Any) -> tuple[int, int]:
 
 
 def _parse_numeral(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*([+-]?\d+)\s*/\s*(\d+)\s*", text) if "/" in text else None):
+    match = "/" in text and re.fullmatch(r"\s*([+-]?\d+)\s*/\s*(\d+)\s*", text)
+    if not match:
         return _parse_decimal(text)
     numerator, denominator = (_parse_decimal(digits)[0] for digits in match.groups())
     if not denominator:
@@ -102,7 +125,9 @@ def is_boolean(value: object) -> bool:
     return type(value).__name__ in {"bool", "bool_"}
 
 
-def scale_to_integers(values: list[Any], get_location: Callable[[int], str]) -> ScaledValues:
+def scale_to_integers(
+    values: Sequence[object], get_location: Callable[[int], str]
+) -> ScaledValues[Exact]:
     """Convert many values at once, to integers over one denominator.
 
     Beyond MAX_SCALE_BITS they become fractions, over 1. An error message starts with
@@ -113,15 +138,15 @@ def scale_to_integers(values: list[Any], get_location: Callable[[int], str]) -> 
     """
     types = set(map(type, values))
     if types == {int}:
-        return ScaledValues(values, 1)
+        return ScaledValues(cast(Sequence[int], values), 1)
     if types <= {int, float}:
         with suppress(OverflowError, ValueError):  # huge or not finite: handled below
-            if scaled := _scale_short_decimals(values):
+            if scaled := _scale_short_decimals(cast(list[float], values)):
                 return scaled
     try:
-        sample = values[:500]
-        if Fraction not in types and len(set(sample)) < 0.9 * len(sample):  # values repeat
-            ratios = list(map(lru_cache(1 << 16, typed=True)(_convert_to_ratio), values))
+        sample = values[:SAMPLE_SIZE]
+        if Fraction not in types and len(set(sample)) < CACHED_DISTINCT_SHARE * len(sample):
+            ratios = list(map(lru_cache(None, typed=True)(_convert_to_ratio), values))
         elif types == {float}:  # omits the checks that no finite double can fail
             ratios = list(map(Decimal.as_integer_ratio, map(Decimal, map(repr, values))))
         else:
@@ -131,7 +156,8 @@ def scale_to_integers(values: list[Any], get_location: Callable[[int], str]) -> 
             convert_to_fraction(value, get_location(index))
         raise
     denominators = {denominator for _, denominator in ratios}
-    if not (scale := find_common_scale(denominators)):
+    scale = find_common_scale(denominators)
+    if not scale:
         return ScaledValues([Fraction(*ratio) for ratio in ratios], 1)
     factors = {denominator: scale // denominator for denominator in denominators}
     return ScaledValues([value * factors[denominator] for value, denominator in ratios], scale)
@@ -147,24 +173,24 @@ def find_common_scale(denominators: Iterable[int]) -> int | None:
     return scale
 
 
-def _scale_short_decimals(values: list[float]) -> ScaledValues | None:
+def _scale_short_decimals(values: list[float]) -> ScaledValues[Exact] | None:
     """Convert floats with few decimals, without formatting each one.
 
-    Two decimals of at most 15 digits never share a double. So if n / scale rounds
-    to the value and n is that short, n / scale is the value's shortest decimal.
+    If n / scale rounds to the value, and n has fewer than DOUBLE_DIGITS digits, then
+    n / scale is the value's shortest decimal.
     """
+    limit = 10.0 ** (DOUBLE_DIGITS - 1)
     sample = values[:: len(values) // 32 | 1]
     for scale in (10.0**exponent for exponent in range(13)):
         if all(round(value * scale) / scale == value for value in sample):
             # hypot is a fast upper bound on the largest value.
-            if hypot(*values) * scale >= 1e14 and max(map(abs, values)) * scale >= 1e14:
+            if hypot(*values) * scale >= limit and max(map(abs, values)) * scale >= limit:
                 return None
-            restored: list[Any]
             if scale == 1:
-                numerators = restored = list(map(floor, values))
+                numerators = list(map(floor, values))
             else:
                 numerators = [floor(value * scale + 0.5) for value in values]
-                restored = [numerator / scale for numerator in numerators]
+            restored = numerators if scale == 1 else [value / scale for value in numerators]
             if restored == values:
                 return ScaledValues(numerators, int(scale))
             # The next scale must also suit a value that the sample missed.
@@ -172,7 +198,7 @@ def _scale_short_decimals(values: list[float]) -> ScaledValues | None:
     return None
 
 
-def clear_denominators(values: Iterable[Exact]) -> ScaledValues:
+def clear_denominators(values: Iterable[Exact]) -> ScaledValues[int]:
     """Return fractions as integers over their least common denominator, however large."""
     ratios = [value.as_integer_ratio() for value in values]
     scale = lcm(*(denominator for _, denominator in ratios))
@@ -196,7 +222,7 @@ def format_exact(value: Exact) -> str:
     ('-5.2', '1/3')
     """
     numerator, denominator = value.as_integer_ratio()
-    if not 10_000 % denominator and abs(numerator) < 10**11:  # a double holds these 15 digits
+    if not 10**4 % denominator and abs(numerator) < 10 ** (DOUBLE_DIGITS - 4):
         return repr(numerator / denominator).removesuffix(".0")
     exponent = denominator.bit_length()
     if denominator == 1 or pow(10, exponent, denominator):
@@ -214,8 +240,3 @@ def format_literal(value: Exact) -> str:
     text = format_exact(value)
     is_lossless = re.fullmatch(r"-?\d{1,4000}|-?[\d.]{1,16}", text)  # as an int or a float
     return text if is_lossless else repr(text)
-
-
-def format_count(count: int, noun: str) -> str:
-    """Return '1 row' or '2,000 rows'."""
-    return f"{Decimal(count):,} {noun}{'' if count == 1 else 's'}"

@@ -6,27 +6,30 @@ appear free of updates, and one float would turn every later number into a float
 
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import batched, chain
-from typing import Any, Protocol, SupportsFloat
+from itertools import batched, chain, islice
+from typing import Protocol, SupportsFloat, SupportsIndex
 
+from perceptron_ref._internal import frames
 from perceptron_ref._internal.rationals import (
+    Exact,
     ScaledValues,
     ScaledVector,
     convert_to_fraction,
     find_common_scale,
-    format_count,
     format_exact,
     is_boolean,
     scale_to_integers,
 )
+from perceptron_ref._internal.text import format_count
 
 # These limits keep training within 4 GB.
 MAX_ROWS = 3_000_000
 MAX_VALUES = 50_000_000
 MAX_TOTAL_BITS = 64 * MAX_VALUES  # the value count times the bits of the common denominator
+CHUNK_VALUES = 50_000
 
 
 class DataFrame(Protocol):
@@ -64,151 +67,139 @@ class Dataset:
 
     def select_rows(self, indexes: Sequence[int]) -> Dataset:
         """Return these rows, in this order."""
-        rows, signs = [self.rows[i] for i in indexes], [self.signs[i] for i in indexes]
-        return replace(self, rows=rows, signs=signs)
+        rows = [self.rows[index] for index in indexes]
+        return replace(self, rows=rows, signs=[self.signs[index] for index in indexes])
 
 
 def validate_dataset(X: Rows, y: Labels | None) -> Dataset:
     """Check X and y against each other, and make them exact. Without y, all labels are +1."""
-    rows = _convert_to_rows(X)
-    width = len(rows[0])
-    validate_size(len(rows), width)
-    names = get_column_names(X)
+    names = frames.get_column_names(X)
+    chunks = []
+    row_count = feature_count = 0
 
     def get_location(index: int) -> str:
-        row, column = divmod(index, width)
-        return f"X, row {row}, column {column}{f' ({names[column]!r})' if names else ''}"
+        row, column = divmod(index, feature_count)
+        return (
+            f"X, row {row_count + row}, column {column}{f' ({names[column]!r})' if names else ''}"
+        )
 
-    values = scale_to_integers(list(chain.from_iterable(rows)), get_location)
-    labels = [1] * len(rows) if y is None else convert_to_list(y, "y")
+    for rows in _generate_chunks(X):
+        feature_count = feature_count or len(rows[0])
+        _validate_lengths(rows, row_count, feature_count)
+        chunks.append(scale_to_integers(list(chain.from_iterable(rows)), get_location))
+        row_count += len(rows)
+        validate_size(row_count, feature_count, chunks[-1].scale)
+    if not row_count:
+        raise ValueError("X is empty: it needs at least one row")
+    labels = [1] * row_count if y is None else frames.convert_to_list(y, "y", MAX_ROWS + 1)
     if labels and isinstance(labels[0], (list, tuple)):
         raise TypeError(f"y must be flat (one-dimensional), but row 0 is {reprlib.repr(labels[0])}")
-    if len(labels) != len(rows):
-        raise ValueError(f"X has {format_count(len(rows), 'row')} but y has {len(labels)}")
-    _validate_same_index(X, y)
+    if len(labels) != row_count:
+        raise ValueError(f"X has {format_count(row_count, 'row')} but y has {len(labels)}")
+    frames.validate_same_index(X, y)
     signs, label_pair = convert_to_signs(labels)
-    dataset = build_dataset([values], width, signs)
+    dataset = build_dataset(chunks, feature_count, signs)
     return replace(dataset, labels=label_pair, feature_names=names)
 
 
-def validate_size(row_count: int, width: int, scale: int = 1) -> None:
+def _generate_chunks(X: Rows) -> Iterator[Sequence[Sequence[object]]]:
+    """Yield consecutive rows, so that only CHUNK_VALUES unconverted values exist at a time.
+
+    A size that is known in advance is checked first.
+    """
+    shape = frames.get_table_shape(X)
+    if shape:
+        validate_size(*shape)
+        size = CHUNK_VALUES // max(1, shape[1]) + 1
+        for first in range(0, shape[0], size):
+            yield _convert_rows(frames.slice_rows(X, first, first + size), first)
+        return
+    unread_rows = frames.iterate_items(X, "X")
+    first = 0
+    size = 1
+    while rows := _convert_rows(islice(unread_rows, size), first):
+        if isinstance(X, Sized):
+            validate_size(len(X), len(rows[0]))
+        if not first:  # the first row gives the size of a chunk
+            size = CHUNK_VALUES // max(1, len(rows[0])) + 1
+            rows += _convert_rows(islice(unread_rows, size), 1)
+        yield rows
+        first += len(rows)
+
+
+def _convert_rows(rows: Iterable[object], first: int) -> list[Sequence[object]]:
+    """Each row is copied before the next is read, since a generator may reuse one list."""
+    return [
+        row[:] if type(row) is list else frames.convert_to_list(row, f"X, row {i}", MAX_VALUES + 1)
+        for i, row in enumerate(rows, first)
+    ]
+
+
+def _validate_lengths(rows: Sequence[Sequence[object]], first: int, feature_count: int) -> None:
+    if not feature_count:
+        raise ValueError("X, row 0 is empty: it needs at least one feature")
+    validate_size(first + len(rows), feature_count)
+    for index, row in enumerate(rows, first):
+        if len(row) != feature_count:
+            features = format_count(len(row), "feature")
+            raise ValueError(f"X, row {index} has {features} but row 0 has {feature_count}")
+
+
+def validate_size(row_count: int, feature_count: int, scale: int = 1) -> None:
     """Refuse data beyond the limits."""
-    size = f"{format_count(row_count, 'row')} of {format_count(width, 'feature')}"
-    if row_count > MAX_ROWS or row_count * width > MAX_VALUES:
+    size = f"{format_count(row_count, 'row')} of {format_count(feature_count, 'feature')}"
+    if row_count > MAX_ROWS or row_count * feature_count > MAX_VALUES:
         raise ValueError(f"{size} exceed the limit of {MAX_ROWS:,} rows and {MAX_VALUES:,} values")
-    if row_count * width * scale.bit_length() > MAX_TOTAL_BITS:
+    if row_count * feature_count * scale.bit_length() > MAX_TOTAL_BITS:
         raise ValueError(
             f"{size} over a common denominator of {scale.bit_length()} bits exceed the limit "
             f"of {MAX_TOTAL_BITS:,} bits. Round the values to fewer decimals"
         )
 
 
-def build_dataset(chunks: list[ScaledValues], width: int, signs: list[int]) -> Dataset:
+def build_dataset(
+    chunks: list[ScaledValues[Exact]], feature_count: int, signs: list[int]
+) -> Dataset:
     """Join consecutive chunks of rows. This empties `chunks`, to halve the peak memory."""
     is_integral = all(type(chunk.numerators[0]) is int for chunk in chunks)
-    scale = find_common_scale(chunk.scale for chunk in chunks) if is_integral else None
-    validate_size(len(signs), width, scale or 1)
+    common_scale = find_common_scale(chunk.scale for chunk in chunks) if is_integral else None
+    scale = common_scale or 1
+    validate_size(len(signs), feature_count, scale)
     rows: list[ScaledVector] = []
     unread_signs = iter(signs)
     while chunks:
         values, chunk_scale = chunks.pop(0)
-        factor = scale // chunk_scale if scale else Fraction(1, chunk_scale)
-        if not scale or factor > 1:
+        factor = scale // chunk_scale if common_scale else Fraction(1, chunk_scale)
+        if not common_scale or factor > 1:
             values = [value * factor for value in values]
-        one, minus_one = scale or 1, -(scale or 1)
-        rows += [
-            (*x, one) if y > 0 else (*[-value for value in x], minus_one)
-            for x, y in zip(batched(values, width, strict=True), unread_signs, strict=False)
-        ]
-    return Dataset(rows, scale or 1, signs)
+        examples = zip(batched(values, feature_count, strict=True), unread_signs, strict=False)
+        rows += [(*x, scale) if y > 0 else (*[-value for value in x], -scale) for x, y in examples]
+    return Dataset(rows, scale, signs)
 
 
-def _convert_to_rows(X: Any) -> list[Sequence[Any]]:
-    if not isinstance(X, (list, tuple)) and hasattr(X, "shape"):
-        X = convert_to_list(X, "X")
-    _validate_sequence(X, "X")
-    if type(X) in {list, tuple} and set(map(type, X)) <= {list, tuple}:
-        rows = list(X)
-    else:  # each row is copied before the next is read, since a generator may reuse one list
-        rows = [convert_to_list(row, f"X, row {index}") for index, row in enumerate(X)]
-    if not rows:
-        raise ValueError("X is empty: it needs at least one row")
-    if not (width := len(rows[0])):
-        raise ValueError("X, row 0 is empty: it needs at least one feature")
-    if len(set(map(len, rows))) > 1:
-        index = next(index for index, row in enumerate(rows) if len(row) != width)
-        features = format_count(len(rows[index]), "feature")
-        raise ValueError(f"X, row {index} has {features} but row 0 has {width}")
-    return rows
-
-
-def _validate_sequence(values: Any, location: str) -> None:
-    is_scalar = not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
-    if is_scalar or isinstance(values, (str, bytes, Mapping, Set)):
-        actual = f"{type(values).__name__} {reprlib.repr(values)}"
-        raise TypeError(f"{location}: expected a sequence, got {actual}")
-
-
-def convert_to_list(values: Any, location: str) -> list[Any]:
-    """Return a new list of the items of a sequence, an iterator, an array or a frame."""
-    if type(values) in {list, tuple}:
-        return list(values)
-    if hasattr(values, "columns"):  # a frame is read by column, so that each keeps its type
-        if not hasattr(values, "items") and not hasattr(values, "get_columns"):
-            raise TypeError(f"{location}: convert this kind of table with .to_numpy()")
-        columns = [c for _, c in values.items()] if hasattr(values, "items") else values
-        return list(zip(*(convert_to_list(column, location) for column in columns), strict=True))
-    # to_list and tolist are fast, but widen a float32 and so change its shortest decimal.
-    if hasattr(values, "to_list") and hasattr(values, "cast"):  # a polars series
-        is_narrow = str(values.dtype) in {"Float16", "Float32"}
-        values = [v and Fraction(v) for v in values.cast(str)] if is_narrow else values.to_list()
-    elif hasattr(values, "to_numpy"):
-        values = values.to_numpy()
-    _validate_sequence(values, location)
-    if getattr(getattr(values, "dtype", None), "char", "e") in "?bBhHiIlLqQd":
-        return list(values.tolist())
-    return list(values)
-
-
-def get_column_names(table: Any) -> tuple[str, ...] | None:
-    """Return a frame's column names, if they are distinct strings."""
-    names = tuple(getattr(table, "columns", ()))
-    is_named = names and all(isinstance(name, str) for name in names)
-    return names if is_named and len(set(names)) == len(names) else None
-
-
-def _validate_same_index(X: Any, y: Any) -> None:
-    x_index, y_index = getattr(X, "index", None), getattr(y, "index", None)
-    if x_index is None or y_index is None or callable(x_index) or callable(y_index):
-        return
-    if list(x_index) != list(y_index) and set(x_index) == set(y_index):
-        raise ValueError(
-            "X and y have the same index values in different orders. Pass y.loc[X.index] "
-            "to pair the rows by index, or y.to_numpy() to pair them by position"
-        )
-
-
-def validate_vector(values: Row, location: str, width: int | None = None) -> list[Fraction]:
-    """Return one exact vector, of `width` numbers if that is given."""
-    items = convert_to_list(values, location)
+def validate_vector(values: Row, location: str, feature_count: int | None = None) -> list[Fraction]:
+    """Return one exact vector, of `feature_count` numbers if that is given."""
+    items = frames.convert_to_list(values, location)
     if items and isinstance(items[0], (list, tuple)):
         raise TypeError(f"{location} must be one row of numbers, not a table")
     vector = [convert_to_fraction(item, f"{location}, column {i}") for i, item in enumerate(items)]
-    if width is not None and len(vector) != width:
-        raise ValueError(f"{location} has {format_count(len(vector), 'feature')}, not {width}")
+    if feature_count is not None and len(vector) != feature_count:
+        raise ValueError(
+            f"{location} has {format_count(len(vector), 'feature')}, not {feature_count}"
+        )
     return vector
 
 
-def convert_to_signs(labels: list[Any]) -> tuple[list[int], LabelPair | None]:
+def convert_to_signs(labels: Sequence[object]) -> tuple[list[int], LabelPair | None]:
     """Return the labels as ±1, and their pair: None if all are 1, which both pairs contain."""
     negative = None
     signs = []
     for index, label in enumerate(labels):
-        value = label if type(label) in {int, bool, float} else _convert_label(label)
+        value = label if isinstance(label, (int, float)) else _convert_label(label)
         if value == 1:
             signs.append(1)
         elif value in {0, -1} and negative in {None, value}:
-            negative = int(value)
+            negative = -1 if value else 0
             signs.append(-1)
         else:
             cause = "mixes -1 and 0" if value in {0, -1} else "is not a label"
@@ -221,7 +212,7 @@ def convert_to_signs(labels: list[Any]) -> tuple[list[int], LabelPair | None]:
     return signs, None if negative is None else (negative, 1)
 
 
-def _convert_label(label: object) -> Any:
+def _convert_label(label: object) -> Fraction | None:
     try:
         return None if isinstance(label, str) else convert_to_fraction(label, "y")
     except TypeError, ValueError:
@@ -236,10 +227,11 @@ def validate_positive(value: Number, parameter_name: str) -> Fraction:
     return number
 
 
-def validate_integer(value: Any, parameter_name: str, minimum: int = 0) -> int:
+def validate_integer(value: object, parameter_name: str, minimum: int = 0) -> int:
     """Return an integer of at least `minimum`."""
-    if is_boolean(value) or not hasattr(value, "__index__"):
+    if is_boolean(value) or not isinstance(value, SupportsIndex):
         raise TypeError(f"{parameter_name} must be an integer, got {reprlib.repr(value)}")
-    if (number := operator.index(value)) < minimum:
+    number = operator.index(value)
+    if number < minimum:
         raise ValueError(f"{parameter_name} must be at least {minimum}, got {number}")
     return number

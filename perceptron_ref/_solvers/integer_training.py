@@ -5,16 +5,30 @@ Training proceeds in chunks of epochs. A chunk runs that plain loop, under any
 convention, or the packed form of it in `packed_training`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from itertools import batched
-from math import inf, lcm
+from math import lcm
 from operator import add
+from typing import cast
 lazy from random import Random
 
-from perceptron_ref._internal.rationals import ScaledVector, sumprod
-from perceptron_ref._solvers.packed_training import Chunk, PackedTrainer, add_multiples
+from perceptron_ref._internal.rationals import (
+    IntegerVector,
+    ScaledVector,
+    clear_denominators,
+    has_integer_rows,
+    sumprod,
+)
+from perceptron_ref._internal.validation import Dataset
+from perceptron_ref._solvers.packed_training import (
+    PACKING_PAYOFF,
+    Chunk,
+    PackedTrainer,
+    add_multiples,
+)
 from perceptron_ref.convention import Convention
 
 CHUNK_VISITS = 1 << 19  # a run is planned, and reports progress, this many visits at a time
@@ -52,30 +66,51 @@ class State:
     cycle_length: int | None = None
 
 
+def scale_problem(
+    dataset: Dataset, start: Sequence[Fraction], eta: Fraction, convention: Convention, rng: Random
+) -> tuple[IntegerProblem, ScaledVector, Fraction]:
+    """Return the problem in integers, its initial θ, and the unit such that (w, b) = unit·θ."""
+    bias_factor, weight_factor = convention.bias_scale.as_integer_ratio()
+    unit = convention.get_step_size(eta) / (dataset.scale * weight_factor)
+    theta, factor = clear_denominators([value and value / unit for value in start])
+    rows = dataset.rows
+    if factor > 1:
+        rows = [[factor * value for value in z] for z in rows]
+    steps = rows
+    if convention.bias_scale != 1:
+        steps = [[*(weight_factor * value for value in z[:-1]), bias_factor * z[-1]] for z in rows]
+    return IntegerProblem(rows, steps, dataset.signs, convention, rng), theta, unit / factor
+
+
 def train_in_chunks(
     problem: IntegerProblem, theta: ScaledVector, max_epochs: int, max_updates: int | None
 ) -> Iterator[State]:
     """Train from `theta`. Yield the initial state, and the state after each chunk."""
-    convention, row_count = problem.convention, len(problem.rows)
-    can_pack = convention.order == "given" and problem.steps is problem.rows
-    can_pack = can_pack and type(problem.rows[0][0]) is int
-    packed, chunk = None, Chunk(theta, 0, 0, 0, False, {})
+    convention = problem.convention
+    rows = problem.rows
+    can_pack = convention.order == "given" and problem.steps is rows
+    packed = None
+    chunk = Chunk(theta, 0, 0, 0, False, {})
     # Cycles are detected by Brent's method: θ is compared with one earlier checkpoint.
     state = checkpoint = State(theta, [0] * len(theta))
     yield state
     while not state.converged and state.epochs < max_epochs and state.updates != max_updates:
         epochs_left = max_epochs - state.epochs
-        max_chunk_epochs = min(epochs_left, max(1, CHUNK_VISITS // row_count))
+        max_chunk_epochs = min(epochs_left, max(1, CHUNK_VISITS // len(rows)))
         epochs = min(max_chunk_epochs, max(FIRST_CHUNK_EPOCHS, 2 * state.epochs))
         updates_left = None if max_updates is None else max_updates - state.updates
         is_searching = not convention.has_random_order and not state.cycle_length
         stop_theta = checkpoint.theta if is_searching else None
         # The packed loop does not count updates, so it gets too few epochs to reach the limit.
-        packed_epochs = min(epochs, (updates_left - 1) // row_count) if updates_left else epochs
-        if can_pack and state.epochs and epochs_left >= 3 * FIRST_CHUNK_EPOCHS:
-            packed = packed or PackedTrainer(problem.rows, problem.signs, convention)
+        packed_epochs = min(epochs, (updates_left - 1) // len(rows)) if updates_left else epochs
+        is_long = state.epochs and epochs_left >= PACKING_PAYOFF * FIRST_CHUNK_EPOCHS
+        if can_pack and is_long and has_integer_rows(rows):
+            packed = packed or PackedTrainer(rows, problem.signs, convention)
         if packed and packed_epochs and packed.prepare_blocks(chunk, max_chunk_epochs, epochs_left):
-            chunk = packed.train_chunk(state.theta, packed_epochs, stop_theta)
+            # On integer rows, θ is integral too.
+            chunk = packed.train_chunk(
+                cast(IntegerVector, state.theta), packed_epochs, cast(IntegerVector, stop_theta)
+            )
         else:
             chunk = _train_plain_chunk(problem, state.theta, epochs, updates_left, stop_theta)
         state = _append_chunk(problem, state, chunk)
@@ -93,42 +128,49 @@ def _train_plain_chunk(
     max_updates: int | None,
     stop_theta: ScaledVector | None,
 ) -> Chunk:
-    rows, steps, convention = problem.rows, problem.steps, problem.convention
-    is_batch, is_repeat = convention.order == "batch", convention.order == "repeat"
-    update_limit = inf if max_updates is None else max_updates
-    delays: dict[int, int] = {}
+    rows = problem.rows
+    convention = problem.convention
+    is_batch = convention.order == "batch"
+    is_repeat = convention.order == "repeat"
+    visit_sums: dict[int, int] = {}
     epoch = updates = visits = 0
     converged = False
-    while epoch < epochs and not converged and updates < update_limit:
-        epoch, converged, scoring_theta = epoch + 1, True, theta
+    while epoch < epochs and not converged and updates != max_updates:
+        epoch += 1
+        converged = True
+        scoring_theta = theta
         find_mistakes = partial(problem.find_mistakes, theta)
         schedule = convention.schedule_rows(len(rows), find_mistakes, problem.rng)
         for visit, index in enumerate(schedule, visits):
-            if (margin := sumprod(scoring_theta, rows[index])) > 0:
+            margin = sumprod(scoring_theta, rows[index])
+            if margin > 0:
                 continue
-            step = steps[index]
+            step = problem.steps[index]
             gain = sumprod(step, rows[index]) if is_repeat else 0
-            if not (count := convention.count_updates(margin, problem.signs[index], gain)):
+            count = convention.count_updates(margin, problem.signs[index], gain)
+            if not count:
                 continue
             if count > 1:
                 count = count if max_updates is None else min(count, max_updates - updates)
                 step = [count * value for value in step]
-            theta, updates, converged = list(map(add, theta, step)), updates + count, False
+            theta = list(map(add, theta, step))
+            updates += count
+            converged = False
             if not is_batch:
                 scoring_theta = theta
-            delays[index] = delays.get(index, 0) + count * visit
-            if updates == update_limit:
+            visit_sums[index] = visit_sums.get(index, 0) + count * visit
+            if updates == max_updates:
                 break
         visits = visit + 1
         if theta == stop_theta:
             break
-    return Chunk(theta, epoch, updates, visits, converged, delays)
+    return Chunk(theta, epoch, updates, visits, converged, visit_sums)
 
 
 def _append_chunk(problem: IntegerProblem, state: State, chunk: Chunk) -> State:
     theta_sum = state.theta_sum
     if problem.convention.averaging:
-        delayed_steps = add_multiples([0] * len(theta_sum), problem.steps, chunk.delays)
+        delayed_steps = add_multiples([0] * len(theta_sum), problem.steps, chunk.visit_sums)
         theta_sum = add_chunk_sum(theta_sum, chunk.visits, chunk.theta, delayed_steps)
     return State(
         chunk.theta,
@@ -173,14 +215,20 @@ def train_mean_batches(
 ) -> tuple[State, int]:
     """Run `variants.batch_step`. The state's θ is over the denominator returned with it."""
     batches = list(batched(rows, batch_size, strict=False))
-    denominator, epochs, updates, converged = 1, 0, 0, False
+    denominator = 1
+    epochs = updates = 0
+    converged = False
     while epochs < max_epochs and not converged:
-        epochs, converged = epochs + 1, True
+        epochs += 1
+        converged = True
         for batch in batches:
             if mistakes := [z for z in batch if sumprod(theta, z) <= 0]:
                 common = lcm(denominator, len(mistakes))
-                factor, rate = common // denominator, common // len(mistakes)
+                factor = common // denominator
+                rate = common // len(mistakes)
                 columns = zip(theta, map(sum, zip(*mistakes, strict=True)), strict=True)
                 theta = [factor * value + rate * total for value, total in columns]
-                denominator, updates, converged = common, updates + 1, False
+                denominator = common
+                updates += 1
+                converged = False
     return State(theta, [], epochs, updates, converged=converged), denominator

@@ -14,6 +14,8 @@ type Matrix = Sequence[Sequence[int]]
 
 # A 64-bit lane holds a sum of 2,048 products of two residues, with a bit to spare.
 MAX_PRIME = 1 << 26
+LANE_BITS = 64
+LANE_MASK = (1 << LANE_BITS) - 1
 
 
 class DependentRowError(ArithmeticError):
@@ -24,21 +26,25 @@ class DependentRowError(ArithmeticError):
         self.index = index
 
 
-def solve_gram_system(gram: Matrix, right_side: Sequence[int]) -> ScaledValues:
+def solve_gram_system(gram: Matrix, right_side: Sequence[int]) -> ScaledValues[int]:
     """Solve gram·u = right_side, for a positive semidefinite matrix of integers.
 
     >>> solve_gram_system([[2, 1], [1, 3]], [1, 1])
     ScaledValues(numerators=[2, 1], scale=5)
     """
     primes = generate_primes()
-    while len(inverse := _invert_leading_block(gram, prime := next(primes))) < len(gram):
+    while True:
+        prime = next(primes)
+        inverse = _invert_leading_block(gram, prime)
+        if len(inverse) == len(gram):
+            return _lift_solution(gram, inverse, right_side, prime)
         # A pivot is zero modulo the prime. If it is not exactly zero, try the next prime.
         index = len(inverse)
-        block, column = [row[:index] for row in gram[:index]], gram[index][:index]
+        block = [row[:index] for row in gram[:index]]
+        column = gram[index][:index]
         numerators, denominator = _lift_solution(block, inverse, column, prime)
         if sumprod(numerators, column) == denominator * gram[index][index]:
             raise DependentRowError(index)
-    return _lift_solution(gram, inverse, right_side, prime)
 
 
 def generate_primes() -> Iterator[int]:
@@ -60,12 +66,15 @@ def _invert_leading_block(matrix: Matrix, prime: int) -> list[int]:
         if not values[k]:
             size = k
             break
-        factor, values[k] = pow(values[k], -1, prime), 1
+        factor = pow(values[k], -1, prime)
+        values[k] = 1
         rows[k] = pivot_row = _pack_residues([factor * value for value in values], prime)
-        pivot_row += 1 << 64 * k  # this replaces column k, where it would otherwise add to it
+        pivot_row += (
+            1 << LANE_BITS * k
+        )  # this replaces column k, where it would otherwise add to it
         for i, row in enumerate(rows):
             if i != k:
-                rows[i] = row + -(row >> 64 * k & 0xFFFF_FFFF_FFFF_FFFF) % prime * pivot_row
+                rows[i] = row + -(row >> LANE_BITS * k & LANE_MASK) % prime * pivot_row
     unpacked = (_unpack_residues(row, len(matrix), prime) for row in rows[:size])
     return [_pack_residues(values[:size], prime) for values in unpacked]
 
@@ -75,16 +84,18 @@ def _pack_residues(values: Sequence[int], prime: int) -> int:
 
 
 def _unpack_residues(packed: int, size: int, prime: int) -> list[int]:
-    return [value % prime for value in array("Q", packed.to_bytes(8 * size, "little"))]
+    return [value % prime for value in array("Q", packed.to_bytes(LANE_BITS // 8 * size, "little"))]
 
 
 def _lift_solution(
     gram: Matrix, inverse: list[int], right_side: Sequence[int], prime: int
-) -> ScaledValues:
+) -> ScaledValues[int]:
     # By Cramer's rule and Hadamard's inequality, this bounds the numerators and denominator.
     bit_count = sum(row[i].bit_length() for i, row in enumerate(gram))
     bit_count += sum(map(abs, right_side)).bit_length()
-    residual, solution, modulus = list(right_side), [0] * len(gram), 1
+    residual = list(right_side)
+    solution = [0] * len(gram)
+    modulus = 1
     while modulus.bit_length() <= 2 * bit_count + 2:
         packed_digits = sumprod([value % prime for value in residual], inverse)  # it is symmetric
         digits = _unpack_residues(packed_digits, len(gram), prime)
@@ -93,7 +104,8 @@ def _lift_solution(
         ]
         solution = [value + digit * modulus for value, digit in zip(solution, digits, strict=True)]
         modulus *= prime
-    denominator, half = 1, modulus // 2
+    denominator = 1
+    half = modulus // 2
     for value in solution:
         denominator *= _reconstruct_denominator(value * denominator % modulus, modulus)
     numerators = [(value * denominator + half) % modulus - half for value in solution]
@@ -103,7 +115,8 @@ def _lift_solution(
 def _reconstruct_denominator(residue: int, modulus: int) -> int:
     """Return q such that residue = p / q, for |p| and q at most √(modulus / 2)."""
     bound = isqrt(modulus // 2)
-    previous, current, previous_factor, factor = modulus, residue, 0, 1
+    previous, current = modulus, residue
+    previous_factor, factor = 0, 1
     while current > bound:
         quotient, remainder = divmod(previous, current)
         previous, current = current, remainder

@@ -15,21 +15,25 @@ from fractions import Fraction
 from itertools import batched, chain, islice, repeat
 from math import hypot
 from operator import add, truediv
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from perceptron_ref._internal.rationals import (
+    IntegerVector,
     ScaledValues,
     ScaledVector,
     clear_denominators,
+    has_integer_rows,
     sumprod,
 )
 from perceptron_ref._solvers.linear_system import DependentRowError, solve_gram_system
 
-type Vector = Sequence[Any]  # all floats, or all integers
+type Vector = Sequence[float]
 
 FLOAT_TOLERANCE = 1e-14  # about 100 times the unit roundoff, on rows scaled to size 1
 CANCELLATION_RATIO = 0.1  # a projection that shrinks a vector this much is repeated
 CANDIDATE_COUNT = 40  # the rows that are examined between two scans of all rows
+CANDIDATE_SHARE = 1 / 20  # of the rows, if that is more
+FLOAT_ITERATIONS_PER_COLUMN = 50  # floats can cycle, so their search has a limit
 
 
 class MinNormPoint(NamedTuple):
@@ -44,14 +48,17 @@ def find_min_norm_point(
     rows: Sequence[ScaledVector], on_progress: Callable[[int], None] | None
 ) -> MinNormPoint:
     """Run the search. `on_progress` receives the size of the support after each iteration."""
-    report, scale = on_progress or (lambda _: None), 1
-    if type(rows[0][0]) is not int:
+    report = on_progress or (lambda _: None)
+    scale = 1
+    if not has_integer_rows(rows):
         values, scale = clear_denominators(chain.from_iterable(rows))
         rows = list(batched(values, len(rows[0]), strict=True))
+    assert has_integer_rows(rows)
     support = ExactSupport([(*z, 1) for z in rows])
     for row in _estimate_support(rows, report):
         support.add_row(row)
-    while support.members and min(weights := support.solve_weights()) <= 0:
+    while support.members and min(support.solve_weights()) <= 0:
+        weights = support.solve_weights()
         support.remove_row(weights.index(min(weights)))
     for size in _minimize_residual(support):
         report(size)
@@ -68,7 +75,7 @@ def _estimate_support(rows: Sequence[Vector], report: Callable[[int], None]) -> 
     largest = max(max(map(max, rows)), -min(map(min, rows)))
     support = FloatSupport([(*map(truediv, z, repeat(largest)), 1.0) for z in rows])
     with suppress(ArithmeticError, ValueError):
-        for size in islice(_minimize_residual(support), 50 * len(rows[0])):
+        for size in islice(_minimize_residual(support), FLOAT_ITERATIONS_PER_COLUMN * len(rows[0])):
             report(size)
     return support.members
 
@@ -79,14 +86,15 @@ def _minimize_residual(support: FloatSupport | ExactSupport) -> Iterator[int]:
     Each one shortens the residual, so in exact arithmetic no support occurs twice.
     """
     rows = support.rows
-    weights = support.solve_weights()
+    weights: list[float | Fraction] = list(support.solve_weights())
     candidates: list[int] = []
     while True:
-        residual, tolerance = support.get_residual(), support.get_tolerance()
+        residual = support.get_residual()
+        tolerance = support.get_tolerance()
         products = {row: sumprod(residual, rows[row]) for row in candidates}
         if max(products.values(), default=0) <= tolerance:  # only then examine every row
             scan = list(map(sumprod, repeat(residual), rows))
-            count = max(CANDIDATE_COUNT, len(rows) // 20)
+            count = max(CANDIDATE_COUNT, int(CANDIDATE_SHARE * len(rows)))
             candidates = sorted(range(len(rows)), key=scan.__getitem__)[-count:]
             products = {row: scan[row] for row in candidates}
         best = max(candidates, key=products.__getitem__)
@@ -94,7 +102,8 @@ def _minimize_residual(support: FloatSupport | ExactSupport) -> Iterator[int]:
             return
         weights.append(0)
         # Move towards the unconstrained optimum, and remove a row when its weight reaches 0.
-        while min(targets := support.solve_weights()) <= 0:
+        targets: Sequence[float | Fraction] = support.solve_weights()
+        while any(target <= 0 for target in targets):
             pairs = list(zip(weights, targets, strict=True))
             step_length, leaving = min(
                 (weight / (weight - target) if weight else 0, index)
@@ -104,7 +113,8 @@ def _minimize_residual(support: FloatSupport | ExactSupport) -> Iterator[int]:
             weights = [weight + step_length * (target - weight) for weight, target in pairs]
             del weights[leaving]
             support.remove_row(leaving)
-        weights = targets
+            targets = support.solve_weights()
+        weights = list(targets)
         yield len(weights)
 
 
@@ -132,7 +142,8 @@ class FloatSupport:
         if hypot(*remainder) < CANCELLATION_RATIO * hypot(*coordinates):
             corrections, remainder = self._project_out(remainder)
             coordinates = list(map(add, coordinates, corrections))
-        if (length := hypot(*remainder)) < FLOAT_TOLERANCE:
+        length = hypot(*remainder)
+        if length < FLOAT_TOLERANCE:
             return False
         for r_row, coordinate in zip(self.r, coordinates, strict=True):
             r_row.append(coordinate)
@@ -149,7 +160,8 @@ class FloatSupport:
             del r_row[index]
         for i in range(index, len(self.members)):
             length = hypot(self.r[i][i], self.r[i + 1][i])
-            cos, sin = self.r[i][i] / length, self.r[i + 1][i] / length
+            cos = self.r[i][i] / length
+            sin = self.r[i + 1][i] / length
             for matrix in self.r, self.q:
                 first = i if matrix is self.r else 0  # r has zeros before its diagonal
                 pairs = list(zip(matrix[i][first:], matrix[i + 1][first:], strict=True))
@@ -159,7 +171,7 @@ class FloatSupport:
         unit = self.q.pop()
         self.residual = [v + unit[-1] * u for v, u in zip(self.residual, unit, strict=True)]
 
-    def solve_weights(self) -> list[Any]:
+    def solve_weights(self) -> list[float]:
         """Return the members' least-squares weights, of either sign."""
         weights = [0.0] * len(self.members)
         for i in reversed(range(len(weights))):
@@ -179,11 +191,11 @@ class FloatSupport:
 class ExactSupport:
     """The same in integers, from the members' Gram matrix."""
 
-    def __init__(self, rows: Sequence[Vector]) -> None:
+    def __init__(self, rows: Sequence[IntegerVector]) -> None:
         self.rows = rows
         self.members: list[int] = []
         self.gram: list[list[int]] = []
-        self.solution: ScaledValues | None = None
+        self.solution: ScaledValues[int] | None = None
 
     def add_row(self, row: int) -> bool:
         """Add a member. If it depends on the others, `solve_system` removes it."""
@@ -202,7 +214,7 @@ class ExactSupport:
             del gram_row[index]
         self.solution = None
 
-    def solve_system(self) -> ScaledValues:
+    def solve_system(self) -> ScaledValues[int]:
         """Return the members' least-squares weights, over one denominator."""
         while not self.solution:
             try:
@@ -211,12 +223,12 @@ class ExactSupport:
                 self.remove_row(error.index)
         return self.solution
 
-    def solve_weights(self) -> list[Any]:
+    def solve_weights(self) -> list[Fraction]:
         """Return the members' least-squares weights, of either sign."""
         numerators, denominator = self.solve_system()
         return [Fraction(numerator, denominator) for numerator in numerators]
 
-    def get_residual(self) -> Vector:
+    def get_residual(self) -> IntegerVector:
         """Return e minus the weighted members, times the weights' denominator."""
         numerators, denominator = self.solve_system()
         members = [self.rows[row] for row in self.members]

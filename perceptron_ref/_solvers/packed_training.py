@@ -5,6 +5,7 @@ update then changes all of them in one addition, and one `&` finds the next row 
 update, so a row that needs no update costs no Python step at all.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -12,23 +13,28 @@ from itertools import chain, repeat
 from math import isqrt
 from operator import add, lshift
 from struct import Struct
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from perceptron_ref._internal.rationals import ScaledVector, sumprod
+from perceptron_ref._internal.rationals import Exact, IntegerVector, ScaledVector, sumprod
 from perceptron_ref.convention import Convention
 
 type UpdateLog = list[list[int]]  # for each epoch, the indexes of the rows that updated
 
-BLOCK_BITS = 4500
-MAX_LANE_BITS = 512
+BLOCK_BITS = 4500  # an addition of this length costs about as much as the Python step around it
+MAX_LANE_BITS = 512  # beyond this the plain loop is faster
 CACHE_BYTES = 40_000_000
+BITS_PER_CACHED_BYTE = 4  # a cached row is two integers of the block's length
+ENTRY_OVERHEAD_BYTES = 300
+PACKING_PAYOFF = 3  # a setup is worthwhile if this many times its cost in epochs remain
+MAX_NEW_ROWS_PER_EPOCH = 40  # with more, a single block spends its time on filling the cache
+DIGIT_MASK = (1 << sys.int_info.bits_per_digit) - 1
 
 
 class Chunk(NamedTuple):
     """The result of some epochs.
 
-    `delays` has each row that updated. If the convention averages, the value is Σ t over
-    that row's updates, at visits t counted from 0.
+    `visit_sums` has Σ t over each row's updates, at visits t counted from 0. The packed loop
+    computes it only if the convention averages, and otherwise leaves 0 for each updated row.
     """
 
     theta: ScaledVector
@@ -36,10 +42,10 @@ class Chunk(NamedTuple):
     updates: int
     visits: int
     converged: bool
-    delays: Mapping[int, int]
+    visit_sums: Mapping[int, int]
 
 
-def compute_lane_bits(radius_squared: int, theta: ScaledVector, visits: int) -> int:
+def compute_lane_bits(radius_squared: int, theta: IntegerVector, visits: int) -> int:
     """Return a lane width that no margin can overflow in the next `visits` visits.
 
     An update has θ·z <= 0, so it adds at most R² to ‖θ‖², separable data or not.
@@ -59,17 +65,22 @@ def compute_lane_offset(lane_bits: int, updates_on_tie: bool) -> int:
 class PackedTrainer:
     """The blocks of one run. They are rebuilt when the lanes or the blocks must grow."""
 
-    def __init__(self, rows: list[ScaledVector], signs: list[int], convention: Convention) -> None:
+    def __init__(
+        self, rows: Sequence[IntegerVector], signs: list[int], convention: Convention
+    ) -> None:
         updates_on_tie = {y: convention.is_mistake(0, y) for y in (-1, 1)}
-        self.rows, self.ties = rows, list(map(updates_on_tie.__getitem__, signs))
+        self.rows = rows
+        self.ties = [updates_on_tie[y] for y in signs]
         self.is_averaged = bool(convention.averaging)
-        self.radius_squared: int = max(map(sumprod, rows, rows))
+        self.radius_squared = max(sumprod(z, z) for z in rows)
         self.blocks: list[Block] = []
 
     def prepare_blocks(self, last: Chunk, epochs: int, epochs_left: int) -> bool:
         """Make the blocks safe for `epochs` after `last`. Return False if lanes are too wide."""
-        rows, blocks = self.rows, self.blocks
-        lane_bits = compute_lane_bits(self.radius_squared, last.theta, epochs * len(rows))
+        rows = self.rows
+        blocks = self.blocks
+        theta = cast(IntegerVector, last.theta)
+        lane_bits = compute_lane_bits(self.radius_squared, theta, epochs * len(rows))
         if lane_bits > MAX_LANE_BITS:
             return False
         size = blocks[0].size if blocks else min(len(rows), BLOCK_BITS // lane_bits + 1)
@@ -90,32 +101,37 @@ class PackedTrainer:
         """
         if last.updates > 2 * len(self.rows[0]) * last.epochs:
             return False
-        cache_capacity = 4 * CACHE_BYTES // (lane_bits * len(self.rows))
-        return len(last.delays) <= min(40 * last.epochs, epochs_left // 3, cache_capacity)
+        cache_capacity = BITS_PER_CACHED_BYTE * CACHE_BYTES // (lane_bits * len(self.rows))
+        affordable = min(MAX_NEW_ROWS_PER_EPOCH * last.epochs, epochs_left // PACKING_PAYOFF)
+        return len(last.visit_sums) <= min(affordable, cache_capacity)
 
     def train_chunk(
-        self, theta: ScaledVector, epochs: int, stop_theta: ScaledVector | None
+        self, theta: IntegerVector, epochs: int, stop_theta: IntegerVector | None
     ) -> Chunk:
         """Train until `epochs` have run, an epoch has no update, or θ equals `stop_theta`."""
         if len(self.blocks) == 1:
             log = self.blocks[0].train_epochs(theta, epochs, stop_theta)
             counts = Counter(chain.from_iterable(log))
-            theta, delays = add_multiples(theta, self.rows, counts), dict.fromkeys(counts, 0)
+            theta = add_multiples(theta, self.rows, counts)
+            visit_sums = dict.fromkeys(counts, 0)
         else:
             log, theta = self._train_blocks(theta, epochs, stop_theta)
-            delays = dict.fromkeys(chain.from_iterable(log), 0)
+            visit_sums = dict.fromkeys(chain.from_iterable(log), 0)
         row_count = len(self.rows)
         for epoch, indexes in enumerate(log if self.is_averaged else []):
             for index in indexes:
-                delays[index] += epoch * row_count + index
-        return Chunk(theta, len(log), sum(map(len, log)), len(log) * row_count, not log[-1], delays)
+                visit_sums[index] += epoch * row_count + index
+        return Chunk(
+            theta, len(log), sum(map(len, log)), len(log) * row_count, not log[-1], visit_sums
+        )
 
     def _train_blocks(
-        self, theta: ScaledVector, epochs: int, stop_theta: ScaledVector | None
-    ) -> tuple[UpdateLog, ScaledVector]:
+        self, theta: IntegerVector, epochs: int, stop_theta: IntegerVector | None
+    ) -> tuple[UpdateLog, IntegerVector]:
         """θ is packed too, so a row is added in one step. As R >= 1, the lane bound covers θ."""
         lane_bytes = self.blocks[0].lane_bytes
-        half, layout = 1 << 8 * lane_bytes - 1, Struct(f"{lane_bytes}s" * len(theta))
+        half = 1 << 8 * lane_bytes - 1
+        layout = Struct(f"{lane_bytes}s" * len(theta))
         packed_theta = pack_lanes([half + value for value in theta], 8 * lane_bytes)
         log = []
         for _ in range(epochs):
@@ -139,19 +155,21 @@ class Block:
     """
 
     def __init__(
-        self, rows: list[ScaledVector], ties: list[bool], first: int, size: int, lane_bits: int
+        self, rows: Sequence[IntegerVector], ties: list[bool], first: int, size: int, lane_bits: int
     ) -> None:
         self.rows = rows[first : first + size]
-        self.first, self.size, self.lane_bits = first, len(self.rows), lane_bits
+        self.first = first
+        self.size = len(self.rows)
+        self.lane_bits = lane_bits
         offsets = compute_lane_offset(lane_bits, False), compute_lane_offset(lane_bits, True)
         self.offsets = pack_lanes([offsets[tie] for tie in ties[first : first + size]], lane_bits)
         self.flags = pack_lanes([1 << lane_bits - 1] * self.size, lane_bits)
         self.lanes = (1 << self.size * lane_bits) - 1
-        self.lowest_digit = self.lanes & 0x3FFF_FFFF
+        self.lowest_digit = self.lanes & DIGIT_MASK
         self.columns = [pack_lanes(column, lane_bits) for column in zip(*self.rows, strict=True)]
         self.lane_bytes = lane_bytes = lane_bits // 8 + 1
-        # A cached row is two integers of the block's length, the packed row, and overhead.
-        entry_bytes = self.size * lane_bits // 5 + len(rows[0]) * lane_bytes + 300
+        entry_bytes = self.size * lane_bits // BITS_PER_CACHED_BYTE + ENTRY_OVERHEAD_BYTES
+        entry_bytes += len(rows[0]) * lane_bytes  # the packed row
         self.cache_capacity = CACHE_BYTES * self.size // len(rows) // entry_bytes
         self.pack_row = lru_cache(self.cache_capacity)(
             lambda i: pack_lanes(rows[i], 8 * lane_bytes)
@@ -159,17 +177,24 @@ class Block:
         self.effects: dict[int, tuple[int, int, int]] = {}
 
     def train_epochs(
-        self, theta: ScaledVector, epochs: int, stop_theta: ScaledVector | None
+        self, theta: IntegerVector, epochs: int, stop_theta: IntegerVector | None
     ) -> UpdateLog:
         """Train from `theta`, as if the block were all the data."""
-        flags, effects, log = self.flags, self.effects, []
+        # The inner loop reads only local names, which is faster.
+        flags = self.flags
+        effects = self.effects
+        lanes = self.lanes
+        digit = self.lowest_digit
+        log = []
         state = self.offsets - sumprod(theta, self.columns)
-        lanes, digit, stop_state, stop_digit = self.lanes, self.lowest_digit, 0, -1
+        stop_state = 0
+        stop_digit = -1
         if stop_theta:
             stop_state = (self.offsets - sumprod(stop_theta, self.columns)) & lanes
             stop_digit = stop_state & digit  # comparing one digit first takes constant time
         for _ in range(epochs):
-            unvisited, indexes = flags, []
+            unvisited = flags
+            indexes = []
             while position := (state & unvisited).bit_length():
                 try:
                     index, change, unvisited = effects[position]
@@ -206,10 +231,10 @@ def pack_lanes(values: Sequence[int], lane_bits: int) -> int:
     return values[0]
 
 
-def add_multiples(
-    theta: ScaledVector, rows: list[ScaledVector], multiples: Mapping[int, int]
-) -> ScaledVector:
+def add_multiples[T: Exact](
+    theta: Sequence[T], rows: Sequence[Sequence[T]], multiples: Mapping[int, int]
+) -> list[T]:
     """Return θ + Σ multiples[i]·rows[i]."""
     factors = [1, *multiples.values()]
     columns = zip(theta, *map(rows.__getitem__, multiples), strict=True)
-    return [sumprod(factors, column) for column in columns]
+    return cast(list[T], [sumprod(factors, column) for column in columns])

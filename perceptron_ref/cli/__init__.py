@@ -2,14 +2,13 @@
 
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from perceptron_ref.cli.arguments import parse_arguments
 from perceptron_ref.cli.terminal import ExitStatus
+lazy from perceptron_ref._internal.text import escape_text
 lazy from perceptron_ref.cli import check_command, data_commands
-lazy from perceptron_ref.formats.text_format import escape_text
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,10 +22,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = getattr(module, f"run_{options.name}")(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return ExitStatus.INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
-        return 128 + 13
+        return ExitStatus.BROKEN_PIPE
     except OSError as error:
         message = f"{error.filename or 'output'}: {error.strerror}"
     except ValueError as error:

@@ -5,7 +5,7 @@ from typing import Any
 lazy import shlex
 
 from perceptron_ref import __version__
-lazy from perceptron_ref.formats.csv_layout import CsvOptions
+lazy from perceptron_ref.formats.csv.options import CsvOptions
 
 COMMANDS = frozendict(
     train="Train on a CSV file, exactly.",
@@ -15,6 +15,7 @@ COMMANDS = frozendict(
     check="Say what differs in other implementations, and why.",
     vectors="Print the conformance vectors as JSON.",
 )
+MAX_COUNT_DIGITS = 100
 READERS = "train predict certify verify check"
 
 # The commands that take it, its name, its placeholder (None for a switch), and its help.
@@ -53,12 +54,13 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     program: list[str] = []
     if arguments[:1] == ["check"] and "--" in arguments:
         index = arguments.index("--")
-        arguments, program = arguments[:index], arguments[index + 1 :]
+        program = arguments[index + 1 :]
+        arguments = arguments[:index]
     return _build_parser().parse_args(arguments, argparse.Namespace(program=program))
 
 
 def _parse_count(text: str) -> int:
-    if not text.isdecimal() or len(text) > 100:
+    if not text.isdecimal() or len(text) > MAX_COUNT_DIGITS:
         raise argparse.ArgumentTypeError(f"expected an integer of at least 0, got {text!r}")
     return int(text)
 

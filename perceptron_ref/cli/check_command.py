@@ -10,10 +10,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 lazy from multiprocessing.pool import ThreadPool
 
+from perceptron_ref._internal.text import escape_text
 from perceptron_ref.cli.arguments import list_csv_flags
 from perceptron_ref.cli.terminal import ExitStatus, show_progress
 from perceptron_ref.crosscheck.cases import vectors_json
-from perceptron_ref.formats.text_format import align_columns, escape_text, parse_convention
+from perceptron_ref.formats.text_format import align_columns, parse_convention
 lazy from perceptron_ref.cli.data_commands import load_table
 lazy from perceptron_ref.crosscheck.checker import check_runner, validate_options
 lazy from perceptron_ref.crosscheck.report import Report

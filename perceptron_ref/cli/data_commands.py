@@ -3,31 +3,34 @@
 import argparse
 import shlex
 import sys
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-lazy from hashlib import sha256
 
 from perceptron_ref import training
-from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.text import escape_text, format_count
 from perceptron_ref._internal.validation import Dataset
 from perceptron_ref.cli.arguments import get_csv_options, list_csv_flags
 from perceptron_ref.cli.terminal import ExitStatus, show_progress
 from perceptron_ref.formats import text_format
-from perceptron_ref.formats.csv_cells import format_lines
-from perceptron_ref.formats.csv_reader import Table, read_features, read_table
-from perceptron_ref.formats.text_format import escape_text, parse_convention
+from perceptron_ref.formats.csv.cells import format_lines
+from perceptron_ref.formats.csv.options import Schema
+from perceptron_ref.formats.csv.reader import Table, read_features, read_table
+from perceptron_ref.formats.text_format import parse_convention
 from perceptron_ref.model import count_errors, predict_signs
 from perceptron_ref.training import Step, TrainingOptions, trace_dataset, train_dataset
 lazy from perceptron_ref import bounds
 lazy from perceptron_ref.formats import json_format, svg
 
 
-def load_table(options: argparse.Namespace, *, is_quiet: bool) -> Table:
+def load_table(
+    options: argparse.Namespace, *, is_quiet: bool, stored: Schema | None = None
+) -> Table:
     """Read the file, and unless `is_quiet` say what was read."""
     with show_progress(lambda: "reading"):
-        table = read_table(options.file, get_csv_options(options))
+        table = read_table(options.file, replace(get_csv_options(options), stored=stored))
     if vars(options).get("svg"):
         svg.validate_drawable(table.data)
         if Path(options.svg).exists() and Path(options.svg).samefile(options.file):
@@ -41,7 +44,8 @@ def run_train(options: argparse.Namespace) -> int:
     """Train, and report the errors on the training rows and the held-out rows."""
     convention = parse_convention(options.convention or "")
     table = load_table(options, is_quiet=options.json)
-    row_count, test_count = len(table.lines), options.test_last or 0
+    row_count = len(table.lines)
+    test_count = options.test_last or 0
     if options.test_last is not None and not 0 < test_count < row_count:
         raise ValueError(f"--test-last must be from 1 to {row_count - 1}, got {test_count}")
     dataset = table.data.select_rows(range(row_count - test_count))
@@ -54,10 +58,15 @@ def run_train(options: argparse.Namespace) -> int:
     settings = training.validate_options(
         dataset, eta, options.max_epochs, None, convention, options.seed, options.max_updates
     )
-    cycle = options.trace and not options.json and _print_trace(dataset, settings, table.lines)
+    prints_steps = options.trace and not options.json
+    if prints_steps and convention.has_random_order:  # it cannot cycle, so the steps stream at once
+        _print_trace(dataset, settings, table.lines, None)
     epochs = [0]
     with show_progress(lambda: f"epoch {epochs[-1]:,} of {settings.max_epochs:,}"):
         run = train_dataset(dataset, settings, epochs.append)
+    cycle = None
+    if prints_steps and not convention.has_random_order:
+        cycle = _print_trace(dataset, settings, table.lines, run.cycle_length)
     if options.svg:
         Path(options.svg).write_text(svg.render_dataset(dataset, run), encoding="utf-8")
 
@@ -83,23 +92,23 @@ def run_train(options: argparse.Namespace) -> int:
     return ExitStatus.OK
 
 
-def _print_trace(dataset: Dataset, settings: TrainingOptions, lines: list[int]) -> range | None:
-    """Print the steps until the weights repeat. Return the epochs of that cycle."""
-    first_epochs: dict[bytes, int] = {}  # by a digest of their initial weights, to save memory
+def _print_trace(
+    dataset: Dataset, settings: TrainingOptions, lines: list[int], cycle_length: int | None
+) -> range | None:
+    """Print the steps up to the end of the first cycle. Return the epochs of that cycle."""
     cycle = None
 
     def generate_steps() -> Iterator[Step]:
         nonlocal cycle
-        model = train_dataset(dataset, replace(settings, max_epochs=0)).model
+        start = train_dataset(dataset, replace(settings, max_epochs=0)).model
+        models = deque([start], maxlen=(cycle_length or 0) + 1)  # at the ends of the last epochs
         for epoch, steps in groupby(trace_dataset(dataset, settings), lambda step: step.epoch):
-            if not settings.convention.has_random_order:
-                digest = sha256(repr(model).encode()).digest()
-                if (first := first_epochs.setdefault(digest, epoch)) < epoch:
-                    cycle = range(first, epoch)
-                    return
+            if cycle_length and epoch > cycle_length and models[0] == models[-1]:
+                cycle = range(epoch - cycle_length, epoch)
+                return
             for step in steps:
-                model = step.model
                 yield step
+            models.append(step.model)
 
     for line in text_format.format_steps(dataset, generate_steps(), "line", lines):
         print(line)
@@ -119,7 +128,8 @@ def run_predict(options: argparse.Namespace) -> int:
 
 def run_certify(options: argparse.Namespace) -> int:
     """Print a certificate."""
-    table, sizes = load_table(options, is_quiet=options.json), [0]
+    table = load_table(options, is_quiet=options.json)
+    sizes = [0]
     with show_progress(lambda: f"iteration {len(sizes):,}, with {sizes[-1]:,} supporting rows"):
         certificate = bounds.certify_dataset(table.data, sizes.append)
     if options.svg:
@@ -131,19 +141,19 @@ def run_certify(options: argparse.Namespace) -> int:
 def run_verify(options: argparse.Namespace) -> int:
     """Check a stored certificate. The file is read as it was for `certify`, unless flags differ."""
     certificate, schema, labels, row_count = json_format.read_certificate(options.result)
-    features, columns = schema.feature_columns, range(schema.column_count)
-    if features != list(columns[:-1]) and not list_csv_flags(options):
-        options.label = schema.label_column + 1
-        options.ignore = [str(j + 1) for j in {*columns} - {schema.label_column, *features}]
+    if options.header is None:
+        options.header = schema.header
     if labels and options.positive is None:
         options.positive = labels[1]
-    table = load_table(options, is_quiet=False)
+    table = load_table(options, is_quiet=False, stored=schema)
     claim = "separable" if isinstance(certificate, bounds.Separable) else "inseparable"
     if bounds.verify_certificate(certificate, table.data):
         print(f"Valid: the data is {claim}, as the certificate states.")
         return ExitStatus.OK
     cause = "its numbers do not hold on these rows"
-    if (row_count, len(features)) != (len(table.lines), table.data.feature_count):
-        cause = f"it is for {row_count} rows of {len(features)} features, unlike the file"
+    if (row_count, len(schema.feature_columns)) != (len(table.lines), table.data.feature_count):
+        cause = (
+            f"it is for {row_count} rows of {len(schema.feature_columns)} features, unlike the file"
+        )
     print(f"NOT valid: the certificate states that the data is {claim}, but {cause}.")
     return ExitStatus.FAILED

@@ -11,7 +11,12 @@ lazy from threading import Event, Thread
 class ExitStatus(IntEnum):
     """What a command returns."""
 
-    OK, FAILED, BAD_INPUT, INCONCLUSIVE = 0, 1, 2, 3
+    OK = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    INTERRUPTED = 130  # 128 + SIGINT, as a shell reports it
+    BROKEN_PIPE = 141  # 128 + SIGPIPE
 
 
 @contextmanager
@@ -20,7 +25,8 @@ def show_progress(get_status: Callable[[], str]) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    start_time, finished = time.monotonic(), Event()
+    start_time = time.monotonic()
+    finished = Event()
 
     def refresh_line() -> None:
         if finished.wait(1):

@@ -8,7 +8,9 @@ from math import log
 from random import Random
 
 from perceptron_ref._internal import validation
-from perceptron_ref._internal.rationals import format_count, sumprod
+from perceptron_ref._internal.frames import convert_to_list
+from perceptron_ref._internal.rationals import sumprod
+from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import Dataset, Labels, Number, Row, Rows
 from perceptron_ref.convention import FIXED_ORDERS, Convention, validate_convention
 from perceptron_ref.crosscheck.diagnosis.causes import list_causes
@@ -47,7 +49,7 @@ def audit(
     rows = []
     thetas = []
     for index, visit in enumerate(visits):
-        match validation.convert_to_list(visit, f"visit {index}"):
+        match convert_to_list(visit, f"visit {index}"):
             case [row, w, b]:
                 rows.append(validation.validate_integer(row, f"visit {index}: the row index"))
             case _:

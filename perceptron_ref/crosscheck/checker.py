@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from perceptron_ref._internal.text import escape_text
 from perceptron_ref._internal.validation import LabelPair, Labels, Number, Rows, validate_dataset
 from perceptron_ref.convention import Convention, validate_convention
 from perceptron_ref.crosscheck.diagnosis.causes import CAUSES, validate_allowed
@@ -36,7 +37,7 @@ from perceptron_ref.crosscheck.verdict.user_data import (
     locate_difference,
     validate_user_data,
 )
-from perceptron_ref.formats.text_format import escape_text, wrap_text
+from perceptron_ref.formats.text_format import wrap_text
 
 CAUSES_BESIDE_WEIGHTS = frozenset({"mutates-input", "tie-prediction"})
 SEEDING_ADVICE = """Seed its generator inside each call, with a line such as one of these:

@@ -11,8 +11,9 @@ from fractions import Fraction
 from html import escape
 from typing import Literal, NamedTuple
 
+from perceptron_ref._internal.text import escape_text
 from perceptron_ref.convention import Convention
-from perceptron_ref.formats.text_format import escape_text, wrap_text
+from perceptron_ref.formats.text_format import wrap_text
 from perceptron_ref.model import Model
 
 type Verdict = Literal["conforms", "rounding", "explained", "unexplained", "inconclusive", "error"]

@@ -11,14 +11,14 @@ from perceptron_ref._internal.validation import validate_integer
 from perceptron_ref.model import Model
 from perceptron_ref.training import Run, Step
 lazy from perceptron_ref.bounds import Certificate, Inseparable, Separable
-lazy from perceptron_ref.formats.csv_columns import Schema
-lazy from perceptron_ref.formats.csv_reader import Table
-lazy from perceptron_ref.formats.csv_records import prefix_errors, read_bytes
+lazy from perceptron_ref.formats.csv.options import Schema
+lazy from perceptron_ref.formats.csv.reader import Table
+lazy from perceptron_ref.formats.csv.records import prefix_errors, read_bytes
 
 FORMAT_VERSION = 1  # a new field does not change it
 MAX_COLUMNS = 10_000_000  # a corrupt column_count must not exhaust the memory
 
-type Document = dict[str, Any]
+type Document = dict[str, Any]  # from the user's file
 
 
 def format_json(document: object) -> str:
@@ -43,6 +43,7 @@ def _describe_table(table: Table) -> Document:
         "feature_columns": [column + 1 for column in table.schema.feature_columns],
         "label_column": table.schema.label_column + 1,
         "column_count": table.schema.column_count,
+        "header": table.schema.header,
         "skipped_lines": table.skipped_lines,
     }
 
@@ -53,7 +54,8 @@ def stream_run(
     """Yield the document of `train` in parts, since the steps may not fit in memory."""
     names = "updates", "epochs", "converged", "stop_reason", "cycle_length"
     fields = {"w": run.model.w, "b": run.model.b} | {name: getattr(run, name) for name in names}
-    yield format_json(_describe_table(table) | fields | counts).removesuffix("}")
+    members = (_describe_table(table) | fields | counts).items()
+    yield "{" + ", ".join(f"{format_json(name)}: {format_json(value)}" for name, value in members)
     if steps is not None:
         yield ', "steps": ['
         yield from (f"{',' if i else ''}\n{format_json(step)}" for i, step in enumerate(steps))
@@ -98,24 +100,29 @@ def _convert_certificate(document: Document) -> Certificate:
     if not document["separable"]:
         return Inseparable(coefficients)
     names = "gamma_squared", "radius_squared", "max_updates"
-    gamma, radius, max_updates = (convert_to_fraction(document[name], name) for name in names)
+    gamma_squared, radius_squared, max_updates = (
+        convert_to_fraction(document[name], name) for name in names
+    )
     if max_updates.denominator > 1:
         raise ValueError("max_updates must be an integer")
     model = Model(document["model"]["w"], document["model"]["b"])
-    return Separable(model, gamma, radius, int(max_updates), coefficients)
+    return Separable(model, gamma_squared, radius_squared, int(max_updates), coefficients)
 
 
 def _read_result[T](path: str, command: str, convert: Callable[[Document], T]) -> StoredResult[T]:
     with prefix_errors(path):
         try:
-            if not isinstance(document := json.loads(read_bytes(Path(path))), dict):
+            document = json.loads(read_bytes(Path(path)))
+            if not isinstance(document, dict):
                 raise ValueError(f"expected a JSON object, as {command} prints")
             if document["version"] != FORMAT_VERSION:
                 raise ValueError(f"version is {document['version']!r}; expected {FORMAT_VERSION}")
-            result, width = convert(document), validate_integer(document["features"], "features", 1)
-            if isinstance(result, Model) and len(result.w) != width:
-                raise ValueError(f"w has {len(result.w)} entries, but features is {width}")
-            schema, labels = _convert_schema(document, width), _get_list(document, "labels", str, 2)
+            result = convert(document)
+            feature_count = validate_integer(document["features"], "features", 1)
+            if isinstance(result, Model) and len(result.w) != feature_count:
+                raise ValueError(f"w has {len(result.w)} entries, but features is {feature_count}")
+            schema = _convert_schema(document, feature_count)
+            labels = _get_list(document, "labels", str, 2)
             return StoredResult(result, schema, labels, validate_integer(document["rows"], "rows"))
         except KeyError as error:
             cause = f"the field {error} is missing. Is it the JSON output of {command}?"
@@ -126,21 +133,31 @@ def _read_result[T](path: str, command: str, convert: Callable[[Document], T]) -
         raise ValueError(cause)
 
 
-def _convert_schema(document: Document, width: int) -> Schema:
+def _convert_schema(document: Document, feature_count: int) -> Schema:
     """A document without these fields describes features followed by the label."""
-    label = validate_integer(document.get("label_column", width + 1), "label_column", 1)
-    count = validate_integer(document.get("column_count", width + 1), "column_count", width + 1)
+    label = validate_integer(document.get("label_column", feature_count + 1), "label_column", 1)
+    count = validate_integer(
+        document.get("column_count", feature_count + 1), "column_count", feature_count + 1
+    )
     if count > MAX_COLUMNS:
         raise ValueError(f"column_count exceeds the limit of {MAX_COLUMNS:,}")
-    features = _get_list(document, "feature_columns", int, width) or range(1, width + 1)
-    if len({label, *features} & {*range(1, count + 1)}) <= width:
+    features = _get_list(document, "feature_columns", int, feature_count) or range(
+        1, feature_count + 1
+    )
+    if len({label, *features} & {*range(1, count + 1)}) <= feature_count:
         raise ValueError("feature_columns and label_column must be distinct, up to column_count")
-    names = _get_list(document, "feature_names", str, width)
-    return Schema(tuple(names) if names else None, [j - 1 for j in features], label - 1, count)
+    header = document.get("header")
+    if not isinstance(header, bool | None):
+        raise ValueError("header must be true, false or null")
+    names = _get_list(document, "feature_names", str, feature_count)
+    return Schema(
+        tuple(names) if names else None, [j - 1 for j in features], label - 1, count, header
+    )
 
 
 def _get_list[T](document: Document, key: str, item_type: type[T], length: int) -> list[T] | None:
-    if (items := document.get(key)) is None:
+    items = document.get(key)
+    if items is None:
         return None
     if not isinstance(items, list) or len(items) != length or set(map(type, items)) != {item_type}:
         raise ValueError(f"{key} must be a list of {length} values of type {item_type.__name__}")

@@ -8,24 +8,18 @@ from itertools import chain, islice
 from textwrap import TextWrapper
 from typing import Any
 
-from perceptron_ref._internal.rationals import Exact, format_count, format_exact
+from perceptron_ref._internal.rationals import Exact, format_exact
+from perceptron_ref._internal.text import escape_text, format_count
 from perceptron_ref._internal.validation import Dataset
 from perceptron_ref.convention import Convention
-from perceptron_ref.formats.csv_cells import format_list
+from perceptron_ref.formats.csv.cells import format_list
 from perceptron_ref.training import Run, Step
 lazy from perceptron_ref.bounds import Certificate, Separable, compute_hull_intersection
-lazy from perceptron_ref.formats.csv_reader import Table
+lazy from perceptron_ref.formats.csv.reader import Table
 
 type NumberFormatter = Callable[[Exact], str]
 
-
-def escape_text(text: str) -> str:
-    r"""Replace control characters, so that a user's text cannot command a terminal.
-
-    >>> print(escape_text("a\x1b[2J\n"))
-    a\x1b[2J\n
-    """
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+MAX_NAMED_FEATURES = 8
 
 
 def wrap_text(text: str, indent: str = "") -> str:
@@ -85,11 +79,16 @@ def format_steps(
 
 def format_table_summary(table: Table) -> str:
     """Describe what was read, and what was omitted."""
-    row_count, positive_count = len(table.lines), table.data.signs.count(1)
+    row_count = len(table.lines)
+    positive_count = table.data.signs.count(1)
     size = (
         f"{format_count(row_count, 'row')} of {format_count(table.data.feature_count, 'feature')}"
     )
-    size += f" ({', '.join(table.names)})" if table.names and table.data.feature_count <= 8 else ""
+    size += (
+        f" ({', '.join(table.names)})"
+        if table.names and table.data.feature_count <= MAX_NAMED_FEATURES
+        else ""
+    )
     counts = (
         f"{positive_count:,} positive ({table.positive}), {row_count - positive_count:,} negative"
     )
@@ -105,7 +104,8 @@ def format_table_summary(table: Table) -> str:
 
 def format_run(run: Run) -> str:
     """Describe how training ended, with the exact weights."""
-    updates, epochs = format_count(run.updates, "update"), format_count(run.epochs, "epoch")
+    updates = format_count(run.updates, "update")
+    epochs = format_count(run.epochs, "epoch")
     status = {
         "converged": f"Converged: {updates} in {epochs}",
         "max_epochs": f"NOT converged: reached the limit of {epochs}, after {updates}",
@@ -185,7 +185,7 @@ def parse_convention(text: str) -> Convention:
     >>> parse_convention("order=shuffled, epochs=5, labels=0/1")
     Convention(order='shuffled', epochs=5, labels=(0, 1))
     """
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {}  # from the user; Convention validates them
     for item in filter(None, re.split(r",(?!\s*1\W*(?:,|$))", text)):  # labels=0,1 is one item
         key, separator, value = (part.strip(" '\"") for part in item.partition("="))
         key = key.replace("-", "_")

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from perceptron_ref import read_csv
-from perceptron_ref.formats import csv_features, csv_records
+from perceptron_ref.formats.csv import features, records
 
 HEADERLESS = "2.5,1,1\n0,-1,-1\n1,-1,-1\n-1,2,1\n"
 WITH_HEADER = "a,b,class\n" + HEADERLESS
@@ -219,13 +219,13 @@ def test_message_names_the_cause(read_text, content, options, message):
 
 
 def test_chunks_with_different_scales_are_joined(read_text, monkeypatch):
-    monkeypatch.setattr(csv_features, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(features, "CHUNK_VALUES", 1)
     assert read_text(HEADERLESS).X == X
     assert read_text(HEADERLESS.replace("0,", "1e-400,")).X[:2] == [X[0], [F(1, 10**400), -1]]
 
 
 def test_size_limit(read_text, monkeypatch):
-    monkeypatch.setattr(csv_records, "MAX_BYTES", len(HEADERLESS))
+    monkeypatch.setattr(records, "MAX_BYTES", len(HEADERLESS))
     assert read_text(HEADERLESS).X == X
     with pytest.raises(ValueError, match="larger than the limit"):
         read_text(HEADERLESS + "\n")

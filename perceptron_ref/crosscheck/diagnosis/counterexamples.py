@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.text import format_count
 from perceptron_ref.convention import DEFAULT, FIXED_ORDERS, Convention
 from perceptron_ref.crosscheck import evidence
 from perceptron_ref.crosscheck.cases import Case, convert_theta

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
-from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.text import format_count
 from perceptron_ref.convention import TIE_RULES
 from perceptron_ref.crosscheck.diagnosis.causes import CAUSES, list_causes
 from perceptron_ref.crosscheck.diagnosis.faults import FAULTS

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 lazy import traceback
 
-from perceptron_ref._internal.rationals import convert_to_fraction, format_count
-from perceptron_ref._internal.validation import Number, convert_to_list
+from perceptron_ref._internal.frames import convert_to_list
+from perceptron_ref._internal.rationals import convert_to_fraction
+from perceptron_ref._internal.text import format_count
+from perceptron_ref._internal.validation import Number
 
 type UserCode = Callable[..., Any]
 type Theta = tuple[float, ...]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 lazy from tempfile import TemporaryFile
 
-from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.text import format_count
 from perceptron_ref.crosscheck.subject.invocation import (
     MAX_MESSAGE_LENGTH,
     Reply,

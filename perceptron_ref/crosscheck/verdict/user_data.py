@@ -7,7 +7,7 @@ from itertools import islice
 from math import hypot, isqrt, log2, sqrt
 from typing import NamedTuple
 
-from perceptron_ref._internal.rationals import format_count
+from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import Dataset, Number, validate_integer, validate_positive
 from perceptron_ref.crosscheck.cases import Case, build_case, convert_theta
 from perceptron_ref.crosscheck.evidence import format_model, format_results, format_short
@@ -45,11 +45,11 @@ def validate_user_data(
     """Check the arguments, and convert the data to the floats that `fit` takes."""
     rate = validate_positive(1 if eta is None else eta, "eta")
     epochs = DEFAULT_EPOCHS if epochs is None else validate_integer(epochs, "epochs", minimum=1)
-    largest = Fraction(max(max(map(abs, z)) for z in dataset.rows), dataset.scale)
+    largest = Fraction(max(max(max(z), -min(z)) for z in dataset.rows), dataset.scale)
     if max(rate, largest) >= MAX_VALUE:
         raise ValueError("the data or eta is too large for the floats that fit takes")
     rows = zip(dataset.rows, dataset.signs, strict=True)
-    X = ([y * value / dataset.scale for value in z[:-1]] for z, y in rows)
+    X = ([float(y * value / dataset.scale) for value in z[:-1]] for z, y in rows)
     case = build_case(X, dataset.signs, float(rate), epochs)
     return UserData(replace(case, exact_data=dataset, exact_eta=rate), lines)
 

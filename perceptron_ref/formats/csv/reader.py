@@ -4,16 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
 
 from perceptron_ref._internal.validation import Dataset, build_dataset
-from perceptron_ref.formats import csv_columns
-from perceptron_ref.formats.csv_features import read_columns
-from perceptron_ref.formats.csv_labels import convert_labels
-from perceptron_ref.formats.csv_layout import ColumnKey, CsvOptions, read_layout
-from perceptron_ref.formats.csv_records import prefix_errors
+from perceptron_ref.formats.csv.cells import is_numeral
+from perceptron_ref.formats.csv.columns import assign_roles, match_features
+from perceptron_ref.formats.csv.features import read_columns
+from perceptron_ref.formats.csv.identifiers import refuse_identifiers
+from perceptron_ref.formats.csv.labels import convert_labels
+from perceptron_ref.formats.csv.layout import read_layout
+from perceptron_ref.formats.csv.options import ColumnKey, CsvOptions, Schema
+from perceptron_ref.formats.csv.records import prefix_errors, read_records
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Table:
     """
 
     data: Dataset = field(repr=False)
-    schema: csv_columns.Schema = field(repr=False)
+    schema: Schema = field(repr=False)
     lines: list[int] = field(repr=False)
     names: list[str] | None
     label: ColumnKey
@@ -76,25 +78,39 @@ def read_table(path: str | PathLike[str], options: CsvOptions) -> Table:
     """`read_csv`, with its keywords as a record."""
     with prefix_errors(path):
         layout = read_layout(Path(path), options)
-        feature_names, features, label, width = schema = csv_columns.assign_roles(layout)
+        schema = assign_roles(layout)
+        features = schema.feature_columns
+        label = schema.label_column
         chunks, lines, labels = read_columns(layout, features, label)
         signs, positive, negatives = convert_labels(layout, label, labels, lines)
         dataset = build_dataset(chunks, len(features), signs)
-        csv_columns.refuse_identifiers(layout, dataset, features)
-    dataset = replace(dataset, labels=(-1, 1), feature_names=feature_names)
-    names = layout.names and [layout.names[column] for column in features]
-    ignored = list(map(layout.get_key, sorted({*range(width)} - {label, *features})))
-    key, titles = layout.get_key(label), layout.skipped_lines
-    return Table(dataset, schema, lines, names, key, positive, negatives, ignored, titles)
+        if schema is not options.stored:
+            refuse_identifiers(layout, dataset, features)
+    ignored = sorted({*range(layout.column_count)} - {label, *features})
+    return Table(
+        replace(dataset, labels=(-1, 1), feature_names=schema.feature_names),
+        schema,
+        lines,
+        layout.names and [layout.names[column] for column in features],
+        layout.get_name(label),
+        positive,
+        negatives,
+        list(map(layout.get_name, ignored)),
+        layout.skipped_lines,
+    )
 
 
-def read_features(
-    path: str, options: CsvOptions, schema: csv_columns.Schema
-) -> tuple[Dataset, list[int]]:
-    """Read the features of `schema`, and list the lines that were skipped before the last row."""
+def read_features(path: str, options: CsvOptions, schema: Schema) -> tuple[Dataset, list[int]]:
+    """Read the features of `schema`. List the other lines, except a header of names."""
     with prefix_errors(path):
-        layout = read_layout(Path(path), options)
-        chunks, lines, _ = read_columns(layout, csv_columns.match_features(layout, schema), None)
+        layout = read_layout(Path(path), replace(options, stored=schema))
+        chunks, lines, _ = read_columns(layout, match_features(layout, schema), None)
         dataset = build_dataset(chunks, len(schema.feature_columns), [1] * len(lines))
-    gaps = (range(line + 1, next_line) for line, next_line in pairwise(lines))
-    return dataset, [*layout.skipped_lines, *chain.from_iterable(gaps)]
+    other_lines = list(layout.skipped_lines)
+    if len(layout.content.splitlines()) > len(lines) + len(other_lines) + bool(layout.header):
+        other_lines += [
+            r.line for r in read_records(layout.content, layout.delimiter, is_blank=True)
+        ]
+    if layout.header and all(map(is_numeral, layout.header.cells)):
+        other_lines.append(layout.header.line)
+    return dataset, sorted(other_lines)

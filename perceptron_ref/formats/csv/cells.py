@@ -9,6 +9,8 @@ from fractions import Fraction
 from perceptron_ref._internal.rationals import convert_to_fraction
 
 BOOLEANS = frozendict(true="1", false="0")
+CLASS_COUNT = 2
+MAX_LISTED = 12
 
 _NUMERAL = re.compile(r"[-+−]?[.,]?\d([\d.,]*\d)?\.?([eE][-+−]?\d+|/\d+)?|(?i:true|false)")
 _MISSING = re.compile(r"(?i:|[-?.]|#?n/a|na|nan|nat|null|<na>|#[a-z/0]+[!?])|None|\\N")
@@ -31,6 +33,11 @@ def is_name(cell: str) -> bool:
     return not is_like_number and not is_missing(cell)
 
 
+def has_two_separators(cell: str) -> bool:
+    """Whether a numeral has more than the one mark for its decimals."""
+    return cell.count(",") + cell.count(".") > 1
+
+
 def normalize_cell(cell: str) -> str:
     """Remove single quotes, and the differences between Unicode spellings."""
     if len(cell) > 1 and cell[0] == cell[-1] == "'":
@@ -39,21 +46,21 @@ def normalize_cell(cell: str) -> str:
 
 
 def normalize_number(cell: str) -> str:
-    """Return a feature cell as the library reads numbers. A date does not stay a ratio."""
+    """Return a feature cell as the library reads numbers. A date is not a ratio."""
     cell = normalize_cell(cell)
     if "/" in cell and _DATE.fullmatch(cell):
-        return f"date {cell}"
+        raise ValueError(f"{cell!r} looks like a date")
     return BOOLEANS.get(cell.lower(), cell).replace(",", ".")
 
 
 def get_class_key(label: str) -> Fraction | str:
     """Return one key for all spellings of a number, and for all letter cases of a word."""
-    if is_numeral(label) and label.count(",") + label.count(".") < 2 and "/" not in label:
+    if is_numeral(label) and not has_two_separators(label) and "/" not in label:
         return convert_to_fraction(normalize_number(label), "label")
     return normalize_cell(normalize_cell(label).casefold())
 
 
-def format_list(values: Sequence[object], limit: int = 12) -> str:
+def format_list(values: Sequence[object], limit: int = MAX_LISTED) -> str:
     """Return the first `limit` values, as literals."""
     suffix = f" and {len(values) - limit:,} more" if len(values) > limit else ""
     return ", ".join(map(reprlib.repr, values[:limit])) + suffix
@@ -61,6 +68,6 @@ def format_list(values: Sequence[object], limit: int = 12) -> str:
 
 def format_lines(lines: list[int]) -> str:
     """Return "line 3" or "lines 3, 5 and 6"."""
-    if 1 < len(lines) <= 12:
+    if 1 < len(lines) <= MAX_LISTED:
         return f"lines {format_list(lines[:-1])} and {lines[-1]}"
     return f"line{'s' if len(lines) > 1 else ''} {format_list(lines)}"

@@ -1,5 +1,6 @@
 """From the bytes of a file to its delimiter, and to rows of cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -11,10 +12,12 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from perceptron_ref.formats.csv_cells import is_numeral
+from perceptron_ref.formats.csv.cells import is_numeral
 
 MAX_BYTES = 256 << 20
-SAMPLE_ROWS, SAMPLE_BYTES = 200, 2_000_000  # the layout is decided on this much of the file
+# The layout is decided on this much of the file.
+SAMPLE_ROWS = 200
+SAMPLE_BYTES = 2_000_000
 OTHER_FORMATS = frozendict(ARFF=r"(?im)^@relation\b", LIBSVM=r"\A\s*[-+.\d]+( +\d+:[-+.\deE]+)+\s")
 
 
@@ -51,16 +54,28 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def choose_delimiter(content: bytes) -> str:
+def read_content(path: Path) -> tuple[bytes, str]:
+    """Return a file's content and its delimiter."""
+    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    delimiter = _choose_delimiter(content)
+    if delimiter != " " and b'" ' in content:  # strict parsing refuses a space after a quoted cell
+        quoted_cell = rf'(?<![^{delimiter}\r\n])( *"(?:[^"]++|"")*+") *'
+        content = re.sub(quoted_cell.encode(), rb"\1", content)
+    return content, delimiter
+
+
+def _choose_delimiter(content: bytes) -> str:
     """Return the delimiter that gives the most numbers in rows of equal width."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text = content.decode("utf-8", errors="replace")
     if offsets := [offset for offset in map(text.find, "\0\ufffd") if offset >= 0]:
         line = text.count("\n", 0, min(offsets)) + 1
         raise ValueError(f"line {line} is not UTF-8 text. Save the file as CSV in UTF-8")
     for name, pattern in OTHER_FORMATS.items():
         if re.search(pattern, text[:SAMPLE_BYTES]):
             raise ValueError(f"the file is in {name} format. Convert it to CSV")
-    lines, numbers, others = text[:100_000].splitlines()[:SAMPLE_ROWS], {}, {}
+    lines = text[:100_000].splitlines()[:SAMPLE_ROWS]
+    numbers = {}
+    others = {}
     for delimiter in "\t;, ":
         rows = [line.split(None if delimiter == " " else delimiter) for line in lines]
         rows = [[cell.strip(' \t\xa0"') for cell in row] for row in rows if "".join(row).strip()]
@@ -75,27 +90,39 @@ def choose_delimiter(content: bytes) -> str:
     return " " if is_spaced else best
 
 
-def read_records(content: bytes, delimiter: str, first_line: int = 1) -> Iterator[Record]:
-    """Yield the rows that are not blank. The delimiter " " stands for any run of white space."""
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
-    lines, line = islice(lines, first_line - 1, None), first_line
+def read_records(
+    content: bytes, delimiter: str, first_line: int = 1, *, is_blank: bool = False
+) -> Iterator[Record]:
+    """Yield the rows that are not blank, or only those. " " stands for any run of white space."""
+    file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+    lines: Iterator[str] = islice(file, first_line - 1, None)
     if delimiter == " ":
         lines = (" ".join(line.removeprefix("# ").split()) for line in lines)
-    elif b'" ' in content:  # strict parsing would refuse a space after a closing quote
-        lines = (re.sub(rf'" +(?={delimiter}|\s*$)', '"', line) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first_line
     try:
         for row in reader:
-            if any(cells := list(map(str.strip, row))):
+            cells = list(map(str.strip, row))
+            if any(cells) is not is_blank:
                 yield Record(line, cells)
             line = first_line + reader.line_num
-    except csv.Error as error:
-        valid_cell = re.compile(rf'\s*("([^"]|"")*+"\s*|(?!\s*")[^{delimiter}]*){delimiter}')
-        text, column, offset = content.splitlines()[line - 1].decode(), 1, 0
-        while match := valid_cell.match(text, offset):
-            column, offset = column + 1, match.end()
-        cause = f"a quoted cell is malformed or not closed ({error})"
-        raise ValueError(f"line {line}, column {column}: {cause}") from None
+    except csv.Error:
+        text = content.splitlines()[line - 1].decode()
+        raise ValueError(f"line {line}, {_describe_bad_cell(text, delimiter)}") from None
+
+
+def _describe_bad_cell(text: str, delimiter: str) -> str:
+    cell = re.compile(rf'\s*("([^"]|"")*+"\s*|(?!\s*")[^{delimiter}]*){delimiter}')
+    limit = csv.field_size_limit()
+    column = 1
+    offset = 0
+    text += delimiter
+    while match := cell.match(text, offset):
+        if len(match[1]) > limit:
+            return f"column {column}: the cell is longer than the limit of {limit:,} characters"
+        column += 1
+        offset = match.end()
+    return f"column {column}: a quoted cell is malformed or not closed"
 
 
 def read_sample(content: bytes, delimiter: str) -> list[Record]:

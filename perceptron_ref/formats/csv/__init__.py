@@ -1,0 +1,1 @@
+"""The CSV reader. A file passes through records, layout, columns, features and labels."""
