@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from threading import Timer
 
 from perceptron_ref import Model, Run, spec
 
@@ -18,6 +20,20 @@ XOR = GATE, [-1, 1, 1, -1]
 
 CLI = [sys.executable, "-m", "perceptron_ref"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+TIMEOUT = 60
+
+
+@contextmanager
+def start_process(command, **options):
+    """Yield a process that is killed after the block, or after TIMEOUT. That ends any read."""
+    with subprocess.Popen(command, env=ENVIRONMENT, **options) as process:
+        timer = Timer(TIMEOUT, process.kill)
+        timer.start()
+        try:
+            yield process
+        finally:
+            timer.cancel()
+            process.kill()
 
 
 def run_cli(*arguments, cwd=ROOT, **variables):
@@ -29,6 +45,7 @@ def run_cli(*arguments, cwd=ROOT, **variables):
         capture_output=True,
         text=True,
         errors="replace",
+        timeout=TIMEOUT,
     )
     assert "Traceback" not in result.stderr
     return result

@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import subprocess
 import sys
 
 from tests.support import ROOT, run_cli
@@ -37,18 +38,45 @@ def test_package_imports_only_the_standard_library():
     assert imported - sys.stdlib_module_names == {"perceptron_ref"}
 
 
-def test_imports_run_one_way():
-    def get_layer(name):
-        return {"spec": 0, "formats": 2, "crosscheck": 3, "cli": 4}.get(name.removesuffix(".py"), 1)
+# A module imports only from its own entry and from earlier ones.
+LAYERS = [
+    *("spec", "_internal", "convention", "_solvers", "model", "training", "bounds", "variants"),
+    *("formats", "crosscheck.subject.invocation", "crosscheck.cases", "crosscheck.report"),
+    *("crosscheck.subject", "crosscheck.evidence", "crosscheck.verdict", "crosscheck.diagnosis"),
+    *("crosscheck", "__init__", "cli", "__main__"),
+]
 
-    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py", PACKAGE / "__main__.py"}:
-        names = [
-            name.split(".")[1] for name in list_imports(path) if name.startswith("perceptron_ref.")
-        ]
-        assert max(map(get_layer, names), default=0) <= get_layer(
-            path.relative_to(PACKAGE).parts[0]
-        ), path
-        assert not names or path.name != "spec.py"
+
+def get_layer(name):
+    """Return the index of the most specific entry that contains the module or the object."""
+    name = name.removeprefix("perceptron_ref.").replace("__version__", "__init__")
+    return LAYERS.index(max((n for n in LAYERS if f"{name}.".startswith(f"{n}.")), key=len))
+
+
+def list_package_imports():
+    for path in PACKAGE.rglob("*.py"):
+        module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
+        yield from ((module, n) for n in list_imports(path) if n.startswith("perceptron_ref."))
+
+
+def test_imports_run_one_way():
+    assert [(m, name) for m, name in list_package_imports() if get_layer(name) > get_layer(m)] == []
+
+
+def test_verdict_never_imports_diagnosis():
+    imports = [name for module, name in list_package_imports() if ".verdict." in module]
+    assert imports
+    assert [name for name in imports if ".diagnosis" in name] == []
+
+
+def test_specification_runs_alone(tmp_path):
+    source = (PACKAGE / "spec.py").read_text()
+    (tmp_path / "alone.py").write_text(
+        f"{source}\nprint(compute_mistake_bound([1], 0, [([2], 1)]))"
+    )
+    result = subprocess.run([sys.executable, "-I", tmp_path / "alone.py"], capture_output=True)
+    assert (result.stdout.split(), "perceptron_ref" in source) == ([b"5/4"], False)
+    assert len(source.splitlines()) <= 140
 
 
 def test_readme_plot_is_current(tmp_path):

@@ -7,8 +7,8 @@ from itertools import islice
 
 from perceptron_ref import spec
 from perceptron_ref._internal.validation import Dataset
+from perceptron_ref.crosscheck.report import Visit
 from perceptron_ref.crosscheck.subject.invocation import Request
-from perceptron_ref.crosscheck.verdict.steps import Visit
 from perceptron_ref.formats.text_format import (
     NumberFormatter,
     format_rounded,

@@ -115,6 +115,19 @@ class Report:
         return f"<p>{'✔' if self.ok else '✘'} <b>{escape(heading)}</b></p><pre>{escape(body)}</pre>"
 
 
+class Visit(NamedTuple):
+    """A step as a report shows it. `stage` is None unless the step itself shows it."""
+
+    row: int
+    x: Sequence[Fraction]
+    y: int
+    margin: Fraction
+    before: Model
+    expected: Model
+    actual: Model
+    stage: Stage | None
+
+
 class Location(NamedTuple):
     """The first wrong step."""
 

@@ -5,11 +5,12 @@ import os
 import pty
 import signal
 import subprocess
+from select import select
 
 import pytest
 
 from perceptron_ref import __version__
-from tests.support import CLI, ENVIRONMENT, FIXTURES, ROOT, run_cli
+from tests.support import CLI, FIXTURES, ROOT, TIMEOUT, run_cli, start_process
 
 FOUR_POINTS = ROOT / "docs/examples/four_points.csv"
 XOR = ROOT / "docs/examples/xor.csv"
@@ -179,7 +180,7 @@ def test_bad_usage(arguments, message):
 
 def test_a_closed_pipe_prints_no_error():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*ENDLESS_COMMAND, "--trace"], env=ENVIRONMENT, **pipes) as process:
+    with start_process([*ENDLESS_COMMAND, "--trace"], **pipes) as process:
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
@@ -187,15 +188,16 @@ def test_a_closed_pipe_prints_no_error():
 
 def test_a_terminal_shows_progress_and_ctrl_c_prints_no_error():
     controller, terminal = pty.openpty()
-    with subprocess.Popen(
+    with start_process(
         ENDLESS_COMMAND,
-        env=ENVIRONMENT,
         stderr=terminal,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a runner may ignore it
     ) as process:
+        assert select([controller], [], [], TIMEOUT)[0]
         output = os.read(controller, 1000)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
+    assert select([controller], [], [], TIMEOUT)[0]
     output += os.read(controller, 10_000)
     os.close(controller)
     os.close(terminal)

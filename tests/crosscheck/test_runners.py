@@ -11,7 +11,7 @@ import pytest
 
 from perceptron_ref import check
 from tests.crosscheck.subjects.loops import build_fit
-from tests.support import CLI, ENVIRONMENT, ROOT, is_running, run_cli, wait_until
+from tests.support import CLI, ROOT, is_running, run_cli, start_process, wait_until
 
 EXAMPLES = ROOT / "docs/examples"
 SERVER = """
@@ -151,10 +151,9 @@ def test_hanging_target_leaves_no_process(ending, tmp_path):
     (tmp_path / "hangs.py").write_text(HANGING_MODULE)
     pid_path = tmp_path / "pid"
     command = [*CLI, "check", "hangs:fit", "--timeout", "1" if ending == "timeout" else "60"]
-    with subprocess.Popen(
+    with start_process(
         command,
         cwd=tmp_path,
-        env=ENVIRONMENT,
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
     ) as process:

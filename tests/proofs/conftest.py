@@ -1,6 +1,6 @@
 import pytest
 
-from tests.proofs.solvers import SOLVERS
+from tests.proofs.harness.solvers import SOLVERS
 
 
 @pytest.fixture(params=SOLVERS)

@@ -1,9 +1,23 @@
-"""Arbitrary examples and rules, for the statements of the theorems."""
+"""Arbitrary examples, data and rules, for the statements of the theorems."""
+
+from operator import is_
 
 from perceptron_ref import spec
-from tests.proofs.interpreter import Callback, run_function
-from tests.proofs.logic import fork_path
-from tests.proofs.values import EXACT, create_constant, declare_number, declare_vector, join_bias
+from perceptron_ref._internal import certificate_rules
+from tests.proofs.harness.interpreter import Callback, run_function
+from tests.proofs.harness.logic import fork_path, get_path, require_claim
+from tests.proofs.harness.values import (
+    EXACT,
+    INT,
+    MappedRows,
+    Rows,
+    create_constant,
+    declare_number,
+    declare_positives,
+    declare_theta,
+    declare_vector,
+    join_bias,
+)
 
 
 def declare_example(type=EXACT):
@@ -19,6 +33,64 @@ def compute_z(x, y):
 def extend_features(x):
     """Return (x, 1)."""
     return join_bias(x, create_constant(1, x.type))
+
+
+def declare_data():
+    """Return any non-empty sequence of examples (x, y), and the sequence of their z."""
+
+    def declare_item():
+        y = declare_number("y", INT)
+        assume(y * y == 1)
+        return declare_vector("x"), y
+
+    data = Rows(declare_item=declare_item)
+    return data, MappedRows(lambda example: compute_z(*example), data)
+
+
+def declare_separator(rows, name="u"):
+    """Return any vector with a positive margin on every row, and its least margin."""
+    u = declare_theta(name)
+    rows.assume_for_all(lambda z: u @ z > 0)
+    assume(u @ u > 0)  # by test_separator_is_not_zero
+    return u, rows.declare_extremum(min, lambda z: u @ z)
+
+
+def declare_radius_squared(rows):
+    """Return the largest ‖z‖²."""
+    return rows.declare_extremum(max, lambda z: z @ z)
+
+
+def declare_scaled_rows():
+    """Return any rows z, a scale, and the rows scale·z that the library stores."""
+    rows = Rows(declare_item=lambda: declare_theta("z"))
+    rows.assume_for_all(lambda z: z @ z > 0)  # its last entry is ±1
+    [scale] = declare_positives("scale", INT)
+    return rows, scale, MappedRows(lambda z: scale * z, rows)
+
+
+def fix_result(function, arguments, result):
+    """From here on, `function` must be called with these very arguments, and gives `result`."""
+
+    def call_contract(*actual):
+        is_same = len(actual) == len(arguments) and all(map(is_, actual, arguments))
+        require_claim(f"the arguments of {function.__name__}", is_same)
+        return result
+
+    get_path().contracts[function] = call_contract
+
+
+def run_once(function, *arguments):
+    """Run a function. It is pure, so a later call with these arguments has the same result."""
+    result = run_function(function, *arguments)
+    fix_result(function, arguments, result)
+    return result
+
+
+def replace_combine_rows(total, point, is_convex):
+    """Return arguments for which `combine_rows` gives this result, which may be arbitrary."""
+    arguments = object(), total, object(), object()
+    fix_result(certificate_rules.combine_rows, arguments, (point, is_convex))
+    return arguments
 
 
 def declare_rule():

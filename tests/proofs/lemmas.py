@@ -2,8 +2,8 @@
 
 import inspect
 
-from tests.proofs.logic import assume, conclude, require_valid
-from tests.proofs.values import EXACT, Number
+from tests.proofs.harness.logic import assume, conclude, require_valid
+from tests.proofs.harness.values import EXACT, Number
 
 
 def apply_lemma(lemma, *values):
@@ -36,11 +36,11 @@ def bound_product(uv, uu, vv, uu_limit, vv_limit):
     return premises, uv * uv <= uu_limit * vv_limit
 
 
-def bound_updates(along, norm2, k, eta, gamma, r2):
+def bound_updates(along, norm2, uu, k, eta, gamma, r2):
     """u·θ grows like k and ‖θ‖ at most like √k, so k is bounded."""
-    signs = [eta > 0, gamma > 0, r2 > 0, k >= 0]
-    growth = [along >= k * eta * gamma, norm2 <= k * eta * eta * r2, along * along <= norm2]
-    return signs + growth, k * gamma * gamma <= r2
+    signs = [eta > 0, gamma > 0, r2 > 0, uu > 0, k >= 0]
+    growth = [along >= k * eta * gamma, norm2 <= k * eta * eta * r2, along * along <= uu * norm2]
+    return signs + growth, k * gamma * gamma <= r2 * uu
 
 
 def bound_distance_change(along_theta, along_v, step2, eta, r2):
@@ -78,3 +78,8 @@ def bound_updates_with_shortfall(along, norm2, total, k, eta, gamma, r, d):
 
 def cancel_factor(left, right, factor):
     return [factor > 0, left * factor <= right * factor], left <= right
+
+
+def divide_bound(k, least, uu, gamma2, r2):
+    premises = [least > 0, uu > 0, gamma2 * uu == least * least, k * least * least <= r2 * uu]
+    return premises, (gamma2 > 0) & (k * gamma2 <= r2)

@@ -1,4 +1,4 @@
-"""Run the mutants of spec.py against the proofs, or those of the fast path against its tests.
+"""Run the mutants of the proved functions against the proofs, or the fast path's against its tests.
 
 The exit status is 1 if a mutant survives and `survivors.py` gives no reason for it.
 """
@@ -9,19 +9,20 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from time import monotonic
+from unittest.mock import patch
 
-from perceptron_ref import spec
 from perceptron_ref._solvers import packed_training
-from tests.proofs import test_theorems
-from tests.proofs.mutations import generate_mutants
-from tests.proofs.source import read_source
-from tests.proofs.survivors import explain_survivor
-from tests.proofs.try_spec import DEFINITIONS, THEOREMS, find_failure
+from tests.proofs.harness import interpreter
+from tests.proofs.harness.logic import explore_paths
+from tests.proofs.harness.mutations import generate_mutants
+from tests.proofs.harness.source import PROVED_FUNCTIONS, read_source
+from tests.proofs.harness.survivors import explain_survivor
+from tests.proofs.try_spec import THEOREMS, find_failure
 
 ROOT = Path(__file__).parents[2]
 FAST_PATH_TESTS = "tests/properties/test_fast_path.py"
@@ -34,20 +35,31 @@ sys.exit(pytest.main(["-x", "-q", "-p", "no:cacheprovider", "{FAST_PATH_TESTS}"]
 """
 
 
-def select_mutants(module, sample_size=None, seed=0, include_early_exits=True):
-    mutants = generate_mutants(read_source(module.__file__))
-    mutants = [mutant for mutant in mutants if include_early_exits or not mutant.is_early_exit]
-    if sample_size is None:
-        return mutants
-    return Random(seed).sample(mutants, min(sample_size, len(mutants)))
+def list_proved_mutants():
+    """Return each mutant of each proved function, with its module."""
+    return [
+        (module, mutant)
+        for module, functions in PROVED_FUNCTIONS.items()
+        for mutant in generate_mutants(read_source(module.__file__), functions)
+    ]
 
 
-def run_spec_mutant(mutant):
+def run_proofs(module, mutant):
     """Return the cause of the mutant's failure, or None if it survives."""
-    # For an equivalent mutant, the definitions confirm the equivalence; the rest would repeat.
-    theorems = DEFINITIONS if explain_survivor(mutant) else THEOREMS
-    error = find_failure(mutant.source, theorems=theorems)
+    error = find_failure(mutant.source, module, list_relevant_theorems(module))
     return error and type(error).__name__
+
+
+@cache
+def list_relevant_theorems(module):
+    """Return the statements that interpret a function of the module, the definitions first."""
+    relevant = []
+    for test in THEOREMS:
+        with patch.object(interpreter, "get_definition", wraps=interpreter.get_definition) as spy:
+            explore_paths(test.statement)
+        if any(call.args[0].__module__ == module.__name__ for call in spy.call_args_list):
+            relevant.append(test)
+    return relevant
 
 
 def run_fast_path_tests(directory, source, timeout):
@@ -60,9 +72,9 @@ def run_fast_path_tests(directory, source, timeout):
     return "test failure" if process.returncode else None
 
 
-def run_fast_path_mutant(directory, timeout, mutant):
+def run_fast_path_mutant(directory, timeout, module, mutant):
     """Return the cause of the mutant's failure, or None if it survives."""
-    if find_failure(mutant.source, packed_training, [test_theorems.test_16_no_lane_overflows]):
+    if run_proofs(module, mutant):
         return "theorem 16"
     return run_fast_path_tests(directory, mutant.source, timeout)
 
@@ -84,13 +96,16 @@ def create_fast_path_runner():
 def report_mutants(mutants, run_mutant):
     """Print each survivor and the totals. Return the exit status."""
     outcomes = Counter()
-    for mutant in mutants:
-        if cause := run_mutant(mutant):
+    for module, mutant in mutants:
+        if cause := run_mutant(module, mutant):
             outcomes[f"killed ({cause})"] += 1
             continue
         reason = explain_survivor(mutant)
         outcomes["explained" if reason else "unexplained"] += 1
-        print(f"line {mutant.line}, {mutant}\n    {reason or 'UNEXPLAINED'}", flush=True)
+        print(
+            f"{module.__name__}, line {mutant.line}, {mutant}\n    {reason or 'UNEXPLAINED'}",
+            flush=True,
+        )
     print(f"{len(mutants)} mutants: {dict(outcomes)}")
     return int(outcomes["unexplained"] > 0 or not mutants)
 
@@ -98,18 +113,29 @@ def report_mutants(mutants, run_mutant):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fast-path", action="store_true", help="mutate packed_training.py")
+    parser.add_argument("--module", help="only the module whose name ends with this")
     parser.add_argument("--sample", type=int, help="the number of mutants to run; default: all")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the sample")
     parser.add_argument(
         "--no-early-exits", action="store_true", help="omit the jumps under a rare condition"
     )
     options = parser.parse_args()
-    module = packed_training if options.fast_path else spec
-    if error := find_failure(read_source(module.__file__), module):
+    if error := find_failure(read_source(packed_training.__file__), packed_training):
         sys.exit(f"the proofs fail without a mutation: {error}")
-    mutants = select_mutants(module, options.sample, options.seed, not options.no_early_exits)
+    mutants = list_proved_mutants()
+    if options.fast_path:
+        source = read_source(packed_training.__file__)
+        mutants = [(packed_training, mutant) for mutant in generate_mutants(source)]
+    mutants = [
+        (module, mutant)
+        for module, mutant in mutants
+        if module.__name__.endswith(options.module or "")
+        and not (options.no_early_exits and mutant.is_early_exit)
+    ]
+    if options.sample:
+        mutants = Random(options.seed).sample(mutants, min(options.sample, len(mutants)))
     if not options.fast_path:
-        return report_mutants(mutants, run_spec_mutant)
+        return report_mutants(mutants, run_proofs)
     with create_fast_path_runner() as run_mutant:
         return report_mutants(mutants, run_mutant)
 

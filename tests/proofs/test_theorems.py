@@ -14,18 +14,28 @@ from tests.proofs.examples import (
     choose_value,
     compute_z,
     create_rule,
+    declare_data,
     declare_example,
     declare_rule,
+    declare_separator,
     extend_features,
+    replace_combine_rows,
+    run_once,
 )
-from tests.proofs.interpreter import Callback, import_value, run_function
-from tests.proofs.lemmas import apply_cauchy_schwarz, apply_equality, apply_lemma
-from tests.proofs.logic import assume, branch_on, conclude, fork_path, get_path, iff, implies
-from tests.proofs.loops import Loop
-from tests.proofs.operations import compute_power_of_two
-from tests.proofs.solvers import theorem
-from tests.proofs.training import run_training
-from tests.proofs.values import (
+from tests.proofs.harness.interpreter import Callback, import_value, run_function
+from tests.proofs.harness.logic import (
+    assume,
+    branch_on,
+    conclude,
+    fork_path,
+    iff,
+    implies,
+)
+from tests.proofs.harness.loops import Loop
+from tests.proofs.harness.operations import compute_power_of_two
+from tests.proofs.harness.solvers import theorem
+from tests.proofs.harness.training import run_training
+from tests.proofs.harness.values import (
     EXACT,
     FEATURES,
     FRACTION,
@@ -44,6 +54,7 @@ from tests.proofs.values import (
     join_bias,
     split_bias,
 )
+from tests.proofs.lemmas import apply_cauchy_schwarz, apply_equality, apply_lemma
 
 ZERO = create_constant(0, EXACT)
 
@@ -74,32 +85,31 @@ def test_1_margin_gain():
     conclude("margin gain", after - before == eta * (x @ x + 1))
 
 
-def run_from_zero(u, gamma, r2):
-    """Train on data that the unit vector u separates by gamma, and derive the mistake bound."""
+@theorem
+def test_2_mistake_bound():
+    """For any data, any separator u of it, any eta and any order of the visits."""
+    data, rows = declare_data()
+    u, least_margin = declare_separator(rows)
     [eta] = declare_positives("eta")
+    r2 = run_once(spec.compute_radius_squared, data)
 
     def list_invariants(state):
         k, theta = state.updates, state.theta
-        return [u @ theta >= k * eta * gamma, theta @ theta <= k * eta * eta * r2]
+        return [u @ theta >= k * eta * least_margin, theta @ theta <= k * eta * eta * r2]
 
     end = run_training(
-        spec.step,
-        create_zero(),
-        eta,
-        lambda _: declare_bounded_example(u, gamma, r2),
-        list_invariants,
+        spec.step, create_zero(), eta, lambda _: data.declare_element(), list_invariants
     )
-    theta = end.theta
+    k, theta = end.updates, end.theta
     apply_cauchy_schwarz(u, theta)
-    apply_lemma(lemmas.bound_updates, u @ theta, theta @ theta, end.updates, eta, gamma, r2)
-    return end
+    apply_lemma(lemmas.bound_updates, u @ theta, theta @ theta, u @ u, k, eta, least_margin, r2)
 
-
-@theorem
-def test_2_mistake_bound():
-    gamma, r2 = declare_positives("gamma r2")
-    end = run_from_zero(declare_unit_theta(), gamma, r2)
-    conclude("mistake bound", end.updates * gamma * gamma <= r2)
+    separator = split_bias(u)
+    gamma2 = run_once(spec.compute_gamma_squared, *separator, data)
+    apply_lemma(lemmas.divide_bound, k, least_margin, u @ u, gamma2, r2)
+    bound = run_function(spec.compute_mistake_bound, *separator, data)
+    facts = [gamma2 > 0, k * gamma2 <= r2, bound * gamma2 == r2]
+    conclude("mistake bound", k <= bound, given=facts)
 
 
 @theorem
@@ -119,6 +129,27 @@ def test_3_converged_run_separates():
     if end.converged:
         assume(j + 1 <= end.row_count)
         conclude("separates", run_function(spec.margin, end.w, end.b, x, y) > 0)
+
+
+def run_from_zero(u, gamma, r2):
+    """Train on data that the unit vector u separates by gamma, and derive the mistake bound."""
+    [eta] = declare_positives("eta")
+
+    def list_invariants(state):
+        k, theta = state.updates, state.theta
+        return [u @ theta >= k * eta * gamma, theta @ theta <= k * eta * eta * r2]
+
+    end = run_training(
+        spec.step,
+        create_zero(),
+        eta,
+        lambda _: declare_bounded_example(u, gamma, r2),
+        list_invariants,
+    )
+    theta = end.theta
+    apply_cauchy_schwarz(u, theta)
+    apply_lemma(lemmas.bound_updates, u @ theta, theta @ theta, 1, end.updates, eta, gamma, r2)
+    return end
 
 
 @theorem
@@ -305,64 +336,28 @@ def test_10_no_model_fits_a_point_with_both_labels():
     conclude("both labels", (positive <= 0) | (negative <= 0))
 
 
-def run_combine_rows(total, declare_term, list_invariants, **ghost_values):
-    """Return the result of `combine_rows`, and its loop. `declare_term` gives (weight, row)."""
-    weights, support, ghost = object(), object(), SimpleNamespace(**ghost_values)
-    loop = Loop(
-        "support", (weights, support), list_invariants, lambda _: declare_term(ghost), ghost
-    )
-    loop.allows_return = True
-    arguments = weights, total, support, create_zero(length=FEATURES)
-    return *run_function(certificate_rules.combine_rows, *arguments, loops=[loop]), loop
-
-
-@theorem
-def test_11_combine_rows_accepts_exactly_the_convex_combinations():
-    t, total = declare_vector("t"), declare_number("total", INT)
-    current = SimpleNamespace(is_negative=False)
-
-    def declare_term(ghost):
-        weight, row = declare_number("weight", INT), declare_vector("row")
-        ghost.weight_sum, ghost.along_t = (
-            ghost.weight_sum + weight,
-            ghost.along_t + weight * (t @ row),
-        )
-        current.is_negative = branch_on(weight < 0)
-        return weight, row
-
-    def list_invariants(state, _):
-        sums = [t @ state.point == state.along_t, state.remainder == total - state.weight_sum]
-        return [not current.is_negative, *sums]
-
-    point, is_convex, loop = run_combine_rows(
-        total, declare_term, list_invariants, weight_sum=ZERO, along_t=ZERO
-    )
-    if loop.is_finished:
-        conclude("point", t @ point == loop.ghost.along_t)
-        conclude("convex", iff(is_convex, (loop.ghost.weight_sum == total) & (total > 0)))
-    else:
-        conclude("negative weight", current.is_negative, not is_convex)
-
-
 def combine_separated_rows(u, least, total):
-    """Run `combine_rows` with any weights, on any rows with u·row >= least."""
-    rows = Rows(lambda row: u @ row >= least)
-    point, is_convex, _ = run_combine_rows(
-        total,
-        lambda _: (declare_number("weight", INT), rows.declare_element()),
+    """Run `combine_rows` on any weights, and any rows with u·row >= least."""
+    weights, support, rows = object(), object(), Rows(lambda row: u @ row >= least)
+    loop = Loop(
+        "support",
+        (weights, support),
         lambda state, _: [u @ state.point >= (total - state.remainder) * least],
+        lambda _: (declare_number("weight", INT), rows.declare_element()),
+        allows_return=True,
     )
+    arguments = weights, total, support, create_zero(length=FEATURES)
+    point, is_convex = run_function(certificate_rules.combine_rows, *arguments, loops=[loop])
     apply_cauchy_schwarz(u, point)
-    return point, is_convex
+    return point, replace_combine_rows(total, point, is_convex)
 
 
 @theorem
 def test_11_accepted_inseparable_is_true():
     """The contrapositive: if u separates the rows, no weights are accepted."""
     u, [least], total = declare_vector("u"), declare_positives("least"), declare_number("n", INT)
-    point, is_convex = combine_separated_rows(u, least, total)
-    if is_convex:
-        conclude("rejected", not run_function(certificate_rules.is_zero, point))
+    _, combination = combine_separated_rows(u, least, total)
+    conclude("rejected", not run_function(certificate_rules.proves_inseparable, *combination))
 
 
 def declare_separable_claims():
@@ -374,8 +369,9 @@ def declare_separable_claims():
 def test_11_accepted_separable_has_the_claimed_margin():
     """θ·z >= γ² on every row and ‖θ‖² = γ² > 0, so the unit vector θ/γ has margin γ."""
     rows, point, (total, scale) = Rows(), declare_vector("p"), declare_positives("n scale", INT)
+    combination = replace_combine_rows(total, point, True)
     theta, gamma2, *_ = claims = declare_separable_claims()
-    if run_function(certificate_rules.is_best_separator, point, total, rows, scale, *claims):
+    if run_function(certificate_rules.proves_separable, *combination, rows, scale, *claims):
         row, factor = rows.declare_element(), total * scale
         for direction in (row, point, theta):
             apply_equality(point, factor * theta, direction)
@@ -386,59 +382,18 @@ def test_11_accepted_separable_has_the_claimed_margin():
 
 
 @theorem
-def test_11_accepted_separable_has_the_claimed_radius_and_bound():
-    rows, point, (total, scale) = Rows(), declare_vector("p"), declare_positives("n scale", INT)
-    _, gamma2, r2, max_updates = claims = declare_separable_claims()
-    if run_function(certificate_rules.is_best_separator, point, total, rows, scale, *claims):
-        longest_row, row = rows.elements[-1], rows.declare_element()
-        conclude("radius is attained", longest_row @ longest_row == r2 * scale * scale)
-        conclude("radius bounds every row", row @ row <= r2 * scale * scale)
-        ratio = r2 * compute_reciprocal(gamma2)
-        conclude("floor", max_updates <= ratio, ratio < max_updates + 1)
-
-
-@theorem
 def test_11_accepted_separable_is_optimal():
     """No unit vector u has a margin γ with γ² above the claimed gamma_squared."""
-    u, [gamma], [scale] = (
-        declare_vector("u"),
-        declare_positives("gamma"),
-        declare_positives("s", INT),
-    )
+    u, [gamma] = declare_vector("u"), declare_positives("gamma")
+    [scale], total = declare_positives("s", INT), declare_number("n", INT)
     assume(u @ u == 1)
-    total = declare_number("n", INT)
-    point, is_convex = combine_separated_rows(u, scale * gamma, total)
+    point, combination = combine_separated_rows(u, scale * gamma, total)
     _, gamma2, *_ = claims = declare_separable_claims()
-    arguments = point, total, Rows(), scale, *claims
-    if is_convex and run_function(certificate_rules.is_best_separator, *arguments):
+    if run_function(certificate_rules.proves_separable, *combination, Rows(), scale, *claims):
         factor, along = total * scale, u @ point
         facts = [gamma > 0, factor > 0, along >= factor * gamma, along * along <= point @ point]
         facts.append(gamma2 * factor * factor == point @ point)
         conclude("optimal", gamma * gamma <= gamma2, given=facts)
-
-
-@theorem
-def test_11_compute_mistake_bound_is_a_bound():
-    """Some v and R² satisfy the hypotheses of theorem 6, and the result is its bound."""
-    start, u = declare_vector("start", FRACTION), declare_vector("u")
-    [eta], [scale] = declare_positives("eta", FRACTION), declare_positives("scale", INT)
-    rows = Rows(lambda row: u @ row > 0, lambda row: row @ row > 0)  # a row is scale·y·(x, 1)
-    bound = run_function(certificate_rules.compute_mistake_bound, start, u, rows, scale, eta)
-    r2 = get_path().results[certificate_rules.compute_radius_squared]
-    v = compute_reciprocal(get_path().results[certificate_rules.compute_min_margin]) * u
-    row = rows.declare_element()
-    conclude("hypotheses", r2 > 0, v @ row >= scale, row @ row <= r2 * scale * scale)
-    distance, decrease = compute_distance(start, v, eta, r2), eta * eta * r2
-    conclude("formula", bound == distance * compute_reciprocal(decrease), given=[])
-
-
-@theorem
-def test_11_bound_from_zero_is_theorem_2():
-    """Pure mathematics: with v = u/γ for a unit vector u, theorem 6 gives R²/γ²."""
-    u, (gamma, r2, eta) = declare_vector("u"), declare_positives("gamma r2 eta")
-    assume(u @ u == 1)
-    distance = compute_distance(0 * u, compute_reciprocal(gamma) * u, eta, r2)
-    conclude("from zero", distance * gamma * gamma == r2 * (eta * eta * r2))
 
 
 def run_with_dual_sum(start, eta, t):

@@ -5,9 +5,9 @@ import sys
 
 from perceptron_ref import spec
 from tests.proofs import test_definitions, test_theorems
-from tests.proofs.logic import UnprovedError
-from tests.proofs.solvers import SOLVERS, prove_statement, solve_with_z3
-from tests.proofs.source import read_source, substitute_source
+from tests.proofs.harness.logic import UnprovedError
+from tests.proofs.harness.solvers import SOLVERS, prove_statement, solve_with_z3
+from tests.proofs.harness.source import read_source, substitute_source
 
 
 def list_theorems(module):

@@ -111,6 +111,7 @@ def test_more_features_than_rows():
         {"gamma_squared": F(15, 13)},
         {"radius_squared": F(61, 10)},
         {"max_updates": 4},
+        {"max_updates": 5.9},
         {"coefficients": {0: F(1, 2), 2: F(1, 2)}},
         {"coefficients": {-4: F(5, 13), 2: F(8, 13)}},
         {"coefficients": {4: F(5, 13), 2: F(8, 13)}},
@@ -133,6 +134,12 @@ def test_false_certificates_are_rejected():
     assert not verify(
         Separable(Model([0.5], 1), F(5, 4), F(5, 4), 1, {0: 1}), [[0.5], [0.25]], [1, 1]
     )
+    # Half of the best separator, with coefficients that sum to a half.
+    best = certify(*FOUR_POINTS)
+    half = Model([value / 2 for value in best.model.w], best.model.b / 2)
+    quarter = best.gamma_squared / 4
+    coefficients = {row: value / 2 for row, value in best.coefficients.items()}
+    assert not verify(Separable(half, quarter, 6, 6 // quarter, coefficients), *FOUR_POINTS)
     # The origin, presented as a separator.
     assert not verify(Separable(Model([0, 0], 0), 0, 3, 0, certify(*XOR).coefficients), *XOR)
     # Sums to zero, but only with a negative coefficient, or with none at all.

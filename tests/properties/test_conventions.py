@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 from itertools import batched
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron_ref import Convention, Model, spec, trace, train, train_batch, train_trick
+from perceptron_ref._solvers.packed_training import PackedTrainer
 from perceptron_ref.convention import AVERAGINGS, ORDERS, TIE_RULES
 from perceptron_ref.formats.text_format import format_convention, parse_convention
 from perceptron_ref.variants import batch_step
-from tests.crosscheck.subjects.loops import build_fit
-from tests.properties.strategies import draw_datasets, draw_models, rates, small
+from tests.properties.plain_loop import run_plain_loop
+from tests.properties.strategies import draw_datasets, draw_models, rates
 from tests.support import FOUR_POINTS
 
 conventions = st.builds(
@@ -29,25 +31,58 @@ conventions = st.builds(
 )
 
 
-@given(
-    draw_datasets(),
-    rates,
-    conventions,
-    st.sampled_from([0, "1/7", 1]),
-    st.none() | st.integers(0, 40),
+def assert_equals_plain_loop(X, y, convention, **options):
+    """Compare every field of the run and of each step."""
+    expected = run_plain_loop(X, y, convention, **options)
+    labels = [max(label, 0) for label in y] if options.get("seed", 0) % 2 else y
+    start = options.get("start")
+    label_pair = (min(labels), 1) if min(labels) < 1 else start and start.labels
+    run = train(X, labels, convention=convention, **options)
+    assert (run.model.theta, run.model.labels) == (expected.theta, label_pair)
+    for name in "updates", "epochs", "converged", "stop_reason":
+        assert getattr(run, name) == getattr(expected, name)
+    if run.cycle_length:
+        ends = expected.epoch_ends[:-1] if run.stop_reason == "max_updates" else expected.epoch_ends
+        assert not convention.has_random_order
+        assert ends[-2::-1].index(ends[-1]) + 1 == run.cycle_length
+    steps = list(trace(X, labels, convention=convention, **options))
+    assert [(s.epoch, s.row, s.margin, s.updated, s.model.theta) for s in steps] == expected.steps
+    assert {step.model.labels for step in steps} <= {label_pair}
+
+
+@given(draw_datasets(), rates, conventions, st.data())
+def test_train_and_trace_equal_a_plain_loop(examples, eta, convention, data):
+    start = data.draw(st.none() | draw_models(len(examples[0][0])))
+    assert_equals_plain_loop(
+        *examples,
+        replace(convention, bias_scale=data.draw(st.sampled_from([0, "1/7", 1]))),
+        eta=eta,
+        max_epochs=data.draw(st.sampled_from([0, 1, 12])),
+        start=start and Model(*start, labels=(0, 1)),
+        seed=data.draw(st.integers(0, 3)),
+        max_updates=data.draw(st.none() | st.integers(0, 40)),
+    )
+
+
+# This takes thousands of epochs, with ties for both labels throughout.
+SLOW_DATA = [[40, 1], [41, 1], [0, 0], [0, 0], [39, -1]], [-1, 1, 1, -1, -1]
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("tie_rule", TIE_RULES)
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"averaging": "all-epochs", "step_scale": 2}, {"bias_scale": 0.5}, {"fixed_eta": "1/3"}],
+    ids=repr,
 )
-def test_trace_ends_where_train_does(examples, eta, convention, bias_scale, max_updates):
-    convention = replace(convention, averaging=None, bias_scale=bias_scale)
-    options = {
-        "eta": eta,
-        "max_epochs": 25,
-        "convention": convention,
-        "seed": 7,
-        "max_updates": max_updates,
-    }
-    run, steps = train(*examples, **options), list(trace(*examples, **options))
-    assert run.updates == sum(step.updated for step in steps)
-    assert [(run.epochs, run.model)][: len(steps)] == [(s.epoch, s.model) for s in steps[-1:]]
+def test_long_run_reaches_the_fast_path_and_equals_a_plain_loop(fields, tie_rule, order):
+    convention = Convention(tie_rule, order=order, **fields)
+    options = {"eta": "1/2", "max_epochs": 70, "start": Model([1, 0], 0)}
+    options |= {"max_updates": 150} if "fixed_eta" in fields else {}
+    train_chunk = PackedTrainer.train_chunk
+    with patch.object(PackedTrainer, "train_chunk", autospec=True, side_effect=train_chunk) as spy:
+        assert_equals_plain_loop(*SLOW_DATA, convention, **options)
+    assert spy.called is (order == "given" and "bias_scale" not in fields)
 
 
 @given(draw_datasets(), rates, st.data())
@@ -60,14 +95,6 @@ def test_trace_equals_the_specification_on_fractions(examples, eta, data):
         margin = start.margin(examples[0][step.row], examples[1][step.row])
         assert (step.margin, step.updated, step.model) == (margin, updated, Model(w, b))
         start = step.model
-
-
-@given(draw_datasets(small), conventions.filter(lambda c: not c.has_random_order))
-def test_train_equals_an_independent_float_loop(examples, convention):
-    convention = replace(convention, start="zero", labels=(-1, 1))
-    w, b = build_fit(convention)([list(map(float, x)) for x in examples[0]], examples[1], 1, 30)
-    run = train(*examples, max_epochs=30, convention=convention)
-    assert [*w, b] == pytest.approx(run.model.theta)
 
 
 @given(draw_datasets(), rates, st.integers(1, 9), st.data())

@@ -13,6 +13,7 @@ from perceptron_ref import (
     gamma_squared,
     mistake_bound,
     radius_squared,
+    spec,
     trace,
     train,
     train_averaged,
@@ -40,19 +41,18 @@ def scale_vector(c, model):
     return Model([c * value for value in model.w], c * model.b)
 
 
-@given(draw_visits(), rates)
-def test_margin_gain(visit, eta):
-    model, x, y = visit
-    assert model.update(x, y, eta).margin(x, y) - model.margin(x, y) == eta * (dot(x, x) + 1)
-
-
-@given(separable, rates, st.randoms())
-def test_mistake_bound(problem, eta, random):
+@given(separable, rates, st.data())
+def test_bounds_equal_those_of_the_specification(problem, eta, data):
     X, y, separator = problem
-    bound = mistake_bound(X, y, separator, eta=eta)
-    assert bound == radius_squared(X) / gamma_squared(X, y, separator)
-    stream = random.choices(list(zip(X, y, strict=True)), k=20)
-    assert train(*zip(*stream, strict=True), eta=eta, max_epochs=MAX_EPOCHS).updates <= bound
+    examples = list(zip(X, y, strict=True))
+    r2 = spec.compute_radius_squared(examples)
+    assert radius_squared(X) == r2
+    assert gamma_squared(X, y, separator) == spec.compute_gamma_squared(*separator, examples)
+    assert mistake_bound(*problem, eta=eta) == spec.compute_mistake_bound(*separator, examples)
+    start = data.draw(draw_models(len(X[0])))
+    factor = eta * r2 / min(map(separator.margin, X, y))
+    gap = [p - factor * q for p, q in zip(start.theta, separator.theta, strict=True)]
+    assert mistake_bound(*problem, eta=eta, start=start) == dot(gap, gap) / (eta**2 * r2)
 
 
 def test_the_strategies_reach_ties_and_tight_bounds():
@@ -77,12 +77,11 @@ def test_progress(problem, eta):
 
 
 @given(draw_visits(), rates)
-def test_scale_invariance(visit, c):
-    model, x, _ = visit
-    assert scale_vector(c, model).score(x) == c * model.score(x)
-    assert (
-        scale_vector(c, model).predict(x) == model.predict(x) == (1 if model.score(x) >= 0 else -1)
-    )
+def test_model_applies_the_specification(visit, eta):
+    model, x, y = visit
+    assert model.score(x) == dot(model.w, x) + model.b == y * model.margin(x, y)
+    assert model.predict(x) == spec.predict(*model, x)
+    assert tuple(model.update(x, y, eta)) == spec.update(*model, x, y, eta)
 
 
 @given(draw_datasets(), rates)

@@ -11,6 +11,7 @@ from math import copysign
 from typing import NamedTuple
 
 from perceptron_ref.crosscheck.cases import Case, build_case, convert_float, convert_theta
+from perceptron_ref.crosscheck.report import Visit
 from perceptron_ref.crosscheck.verdict.baseline import Baseline
 from perceptron_ref.crosscheck.verdict.divergence import (
     MAX_UNROLLED_VALUES,
@@ -18,7 +19,7 @@ from perceptron_ref.crosscheck.verdict.divergence import (
     is_incremental,
 )
 from perceptron_ref.crosscheck.verdict.hypothesis import Hypothesis
-from perceptron_ref.crosscheck.verdict.steps import ObservedStep, StepRule, Visit
+from perceptron_ref.crosscheck.verdict.steps import ObservedStep, StepRule
 from perceptron_ref.crosscheck.verdict.tolerance import SINGLE_ROUNDOFF
 
 # No line separates these rows, so their order and every epoch matter.

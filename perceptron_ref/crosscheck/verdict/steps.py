@@ -8,7 +8,7 @@ from typing import NamedTuple
 from perceptron_ref import spec
 from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref.crosscheck.cases import is_single_precision
-from perceptron_ref.crosscheck.report import Stage
+from perceptron_ref.crosscheck.report import Stage, Visit
 from perceptron_ref.crosscheck.verdict.float_run import add_multiple
 from perceptron_ref.crosscheck.verdict.hypothesis import Hypothesis, Real, Vector
 from perceptron_ref.crosscheck.verdict.tolerance import Precision, bound_error
@@ -30,19 +30,6 @@ class ObservedStep(NamedTuple):
     before: spec.Vector
     after: spec.Vector
     is_partial: bool = False
-
-
-class Visit(NamedTuple):
-    """A step as a report shows it. `stage` is None unless the step itself shows it."""
-
-    row: int
-    x: spec.Vector
-    y: int
-    margin: Fraction
-    before: Model
-    expected: Model
-    actual: Model
-    stage: Stage | None
 
 
 def _build_model(theta: Vector) -> Model:

@@ -160,7 +160,9 @@ class _FirstLines:
     def _can_be_header(self, record: Record) -> bool:
         if self._is_named_header(record):
             return self._is_full(record) or self.is_short(record)
-        is_names = not record.count_numerals() and (self._count_names(record) > 0 or not any(self.is_numeric))
+        is_names = not record.count_numerals() and (
+            self._count_names(record) > 0 or not any(self.is_numeric)
+        )
         has_row_names = self.is_short(record) and record.count_cells() > 1
         if has_row_names and (is_names or _counts_from_zero(record.cells)):
             is_prose = self.delimiter == " " or " " in "".join(record.cells)

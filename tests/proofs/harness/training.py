@@ -4,10 +4,10 @@ from operator import is_
 from types import SimpleNamespace
 
 from perceptron_ref import spec
-from tests.proofs.interpreter import Callback, import_value, run_function
-from tests.proofs.logic import assume, implies, require_claim, require_unreachable
-from tests.proofs.loops import Loop
-from tests.proofs.values import INT, declare_numbers, join_bias, split_bias
+from tests.proofs.harness.interpreter import Callback, import_value, run_function
+from tests.proofs.harness.logic import assume, implies, require_claim, require_unreachable
+from tests.proofs.harness.loops import Loop
+from tests.proofs.harness.values import INT, declare_numbers, join_bias, split_bias
 
 
 def run_training(rule, start, eta, declare_example, invariant, *, on_visit=None, **ghost_values):

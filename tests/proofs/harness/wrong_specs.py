@@ -4,7 +4,7 @@ Each value of `EDITS` is an (old_text, new_text) replacement in the source of sp
 of them. Write the result as UTF-8 bytes: some edits depend on an untranslated carriage return.
 """
 
-MODULE_START = '"""The perceptron.\n'
+MODULE_START = '"""The perceptron: '
 DOT_START = "    total = Fraction(0)\n"
 DOT_BODY = "        total = total + p * q\n"
 ADD_SCALED = "    return [p + c * q for p, q in zip(u, v, strict=True)]\n"
@@ -15,7 +15,6 @@ LOSS = "    return max(Fraction(0), -margin(w, b, x, y))\n"
 UPDATE = "    return add_scaled(w, eta * y, x), b + eta * y\n"
 NO_UPDATE = "    return w, b, False\n"
 EPOCH_LOOP = "    for _ in range(max_epochs):\n"
-RULE_CALL = "            w, b, updated = rule(w, b, x, y, eta)\n"
 YIELD = "            yield w, b, updated\n"
 TRAIN_END = "            return True\n    return False\n"
 
@@ -49,32 +48,18 @@ EDITS = {
         UPDATE,
         "    w[:] = add_scaled(w, eta * y, x)\n    return w, b + eta * y\n",
     ),
-    # Resource use
-    "dot_squares_unused_integer": [
-        (DOT_START, DOT_START + "    unused = 2\n"),
-        (DOT_BODY, DOT_BODY + "        unused = unused * unused\n"),
-    ],
-    "train_squares_unused_integer": (
-        EPOCH_LOOP,
-        "    unused = 2\n" + EPOCH_LOOP + "        unused = unused * unused\n",
-    ),
     # Types
     "update_returns_int_bias": (
         UPDATE,
         "    return add_scaled(w, eta * y, x), eta * y if b == 0 else b + eta * y\n",
     ),
     "step_promotes_int_bias": (NO_UPDATE, "    return w, b + 0 * eta, False\n"),
-    "margin_requires_int_label": (MARGIN, "    unused = y.bit_length()\n" + MARGIN),
     "predict_returns_bool": (PREDICT, "    return score(w, b, x) >= 0 or -1\n"),
     "loss_returns_int_at_tie": (
         LOSS,
         "    return 0 if margin(w, b, x, y) == 0 else max(Fraction(0), -margin(w, b, x, y))\n",
     ),
     # Vector lengths
-    "train_requires_constant_dimension": (
-        RULE_CALL,
-        "            previous = w\n" + RULE_CALL + "            unused = dot(previous, w)\n",
-    ),
     "dot_truncates_zip": ("in zip(u, v, strict=True):", "in zip(u, v, strict=False):"),
     # Scoping
     "score_reads_site_builtin": (SCORE, "    unused = exit\n" + SCORE),

@@ -34,9 +34,10 @@ class Mutant:
         return f"{self.function_name}: {self.description}"
 
 
-def generate_mutants(source):
-    """Return the distinct mutants of `source` that compile."""
+def generate_mutants(source, function_names=None):
+    """Return the distinct mutants of these functions of `source`, or of all, that compile."""
     functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    functions = [node for node in functions if node.name in (function_names or [node.name])]
     return [mutant for function in functions for mutant in _mutate_function(function, source)]
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, is_dataclass, replace
 from fractions import Fraction
 from functools import partial, reduce
 from operator import add, is_
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from perceptron_ref import spec
-from tests.proofs import operations
-from tests.proofs.logic import UnsupportedError, assume, get_path, require_valid
-from tests.proofs.operations import compare_values, convert_to_bool, convert_to_int
-from tests.proofs.source import get_definition
-from tests.proofs.values import (
+from tests.proofs.harness import operations
+from tests.proofs.harness.logic import UnsupportedError, get_path, require_valid
+from tests.proofs.harness.operations import compare_values, convert_to_bool, convert_to_int
+from tests.proofs.harness.source import get_definition
+from tests.proofs.harness.values import (
     FRACTION,
     INT,
     Number,
@@ -27,6 +27,7 @@ from tests.proofs.values import (
 )
 
 MAX_UNROLLED_ITERATIONS = 8
+GLOBAL_TYPES = type, BuiltinFunctionType, FunctionType, ModuleType  # unlike `exit`, which site adds
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def _call_function(function, arguments, callers, loops=(), on_yield=None):
             return model(*arguments)
     if not isinstance(function, FunctionType) or function in callers:  # recursion may not end
         raise UnsupportedError(f"the call of {function!r} is not supported")
+    if callers and function in get_path().contracts:
+        return get_path().contracts[function](*arguments)
     if function is spec.dot and not loops and [*map(type, arguments)] == [Vector, Vector]:
         # The contract that test_dot_is_the_sum_of_products proves.
         return Number(operations.compute_sumprod(*arguments).term, FRACTION)
@@ -83,8 +86,7 @@ def _call_function(function, arguments, callers, loops=(), on_yield=None):
     variables = dict(zip(names, arguments, strict=True))
     frame = Frame(function, variables, (*callers, function), loops, on_yield)
     jump = frame.execute_block(definition.body)
-    get_path().results[function] = result = jump.value if jump else None
-    return result
+    return jump.value if jump else None
 
 
 def _list_locals(function):
@@ -184,7 +186,7 @@ class Frame:
                 return self.variables[name]
             case ast.Name(name) if name not in _list_locals(self.function):
                 scope = self.function.__builtins__ | self.function.__globals__
-                if callable(value := scope.get(name)) or isinstance(value, ModuleType):
+                if isinstance(value := scope.get(name), GLOBAL_TYPES):
                     return value
             case ast.Attribute(owner, name):
                 return _get_attribute(node, self.evaluate_node(owner), name)
@@ -252,18 +254,12 @@ class Frame:
         return Vector(result.coefficients, element.type, result.length)
 
     def evaluate_extremum(self, function, node):
-        """`min` or `max` over rows: some row attains the result, and it bounds every row."""
+        """`min` or `max` over rows."""
         rows = self.evaluate_node(node.generators[0].iter)
         if (function is not min and function is not max) or not isinstance(rows, Rows):
             _reject_node(node)
         snapshot = replace(self, variables=dict(self.variables))
-        evaluate_row = partial(snapshot.evaluate_uniform_element, node)
-        attained = evaluate_row(rows.declare_element())
-        result = declare_number(function.__name__, attained.type)
-        assume(result == attained)
-        sign = 1 if function is max else -1
-        rows.assume_for_all(lambda row: sign * (result - evaluate_row(row)) >= 0)
-        return result
+        return rows.declare_extremum(function, partial(snapshot.evaluate_uniform_element, node))
 
 
 def _get_attribute(node, owner, name):

@@ -5,8 +5,15 @@ import math
 import operator
 from fractions import Fraction
 
-from tests.proofs.logic import UnsupportedError, assume, branch_on, get_path, implies, require_claim
-from tests.proofs.values import (
+from tests.proofs.harness.logic import (
+    UnsupportedError,
+    assume,
+    branch_on,
+    get_path,
+    implies,
+    require_claim,
+)
+from tests.proofs.harness.values import (
     FRACTION,
     INT,
     Number,
@@ -46,8 +53,19 @@ def divide_exactly(left, right):
     return left * compute_reciprocal(right)
 
 
+def declare_application(name, argument):
+    """Return an int that depends only on `argument`: equal arguments give equal results."""
+    result = declare_number(name, INT)
+    for other_name, other_argument, other_result in get_path().applications:
+        if other_name == name:
+            assume(implies(argument == other_argument, result == other_result))
+    get_path().applications.append((name, argument, result))
+    return result
+
+
 def divide_with_floor(left, right):
-    quotient, floor = left * compute_reciprocal(right), declare_number("floor", INT)
+    quotient = left * compute_reciprocal(right)
+    floor = declare_application("floor", quotient)
     assume(floor <= quotient, quotient < floor + 1)
     return floor
 
@@ -73,7 +91,7 @@ def shift_left(value, count):
 
 def compute_bit_length(value):
     """`int.bit_length`, by contract: |value| < 2^result."""
-    length = declare_number("bit_length", INT)
+    length = declare_application("bit_length", value)
     assume(length >= 0)
     power = compute_power_of_two(length)
     assume(value + 1 <= power, 1 - value <= power)
@@ -82,7 +100,7 @@ def compute_bit_length(value):
 
 def compute_isqrt(value):
     """`math.isqrt`, by contract: result² <= value < (result + 1)²."""
-    value, root = convert_to_int(value), declare_number("isqrt", INT)
+    root = declare_application("isqrt", convert_to_int(value))
     require_claim("the argument of isqrt is not negative", value >= 0)
     assume(root >= 0, root * root <= value, value < (root + 1) * (root + 1))
     return root
@@ -126,6 +144,7 @@ BINARY_OPERATORS = {  # both operands are numbers: `*` and `+` on lists are not 
 BUILTINS = [
     (Fraction, construct_fraction),
     (bool, convert_to_bool),
+    (int, convert_to_int),
     (max, select_maximum),
     (min, select_minimum),
     (math.isqrt, compute_isqrt),

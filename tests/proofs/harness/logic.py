@@ -42,7 +42,8 @@ class Path:
     symbol_counts: Counter = field(default_factory=Counter)
     reciprocals: dict = field(default_factory=dict)
     powers_of_two: list = field(default_factory=list)
-    results: dict = field(default_factory=dict)  # the last result of each interpreted function
+    applications: list = field(default_factory=list)  # (name, argument, result) of each contract
+    contracts: dict = field(default_factory=dict)  # what replaces the calls of a function
 
 
 _path = Path([])

@@ -7,7 +7,7 @@ from functools import cache
 import cvc5
 import z3
 
-from tests.proofs.logic import UnprovedError, explore_paths
+from tests.proofs.harness.logic import UnprovedError, explore_paths
 
 TIMEOUT_MS = 10_000
 

@@ -7,7 +7,14 @@ them only through `operations.py`, which applies Python's type rules.
 import operator
 from fractions import Fraction
 
-from tests.proofs.logic import Claim, UnsupportedError, assume, create_name, get_path, require_claim
+from tests.proofs.harness.logic import (
+    Claim,
+    UnsupportedError,
+    assume,
+    create_name,
+    get_path,
+    require_claim,
+)
 
 INT, FRACTION, EXACT = "int", "Fraction", "int | Fraction"
 FEATURES, PARAMETERS = "d", "d + 1"  # the two vector lengths, for an arbitrary d
@@ -190,14 +197,15 @@ def are_equal(u, v):
 
 
 class Rows:
-    """A non-empty sequence of vectors. Each of `predicates` holds for every element."""
+    """A non-empty sequence. Each of `predicates` holds for every element."""
 
-    def __init__(self, *predicates):
+    def __init__(self, *predicates, declare_item=lambda: declare_vector("row")):
         self.predicates, self.elements = list(predicates), []
+        self.declare_item = declare_item
 
     def declare_element(self):
         """Return an arbitrary element."""
-        element = declare_vector("row")
+        element = self.declare_item()
         self.elements.append(element)
         assume(*(predicate(element) for predicate in self.predicates))
         return element
@@ -205,3 +213,25 @@ class Rows:
     def assume_for_all(self, predicate):
         self.predicates.append(predicate)
         assume(*map(predicate, self.elements))
+
+    def declare_extremum(self, function, key):
+        """Return min or max of `key`: some element attains it, and it bounds every element."""
+        attained = key(self.declare_element())
+        result = declare_number(function.__name__, attained.type)
+        assume(result == attained)
+        sign = {max: 1, min: -1}[function]
+        self.assume_for_all(lambda element: sign * (result - key(element)) >= 0)
+        return result
+
+
+class MappedRows(Rows):
+    """The sequence of `function(element)` for each element of `source`."""
+
+    def __init__(self, function, source):
+        self.function, self.source = function, source
+
+    def declare_element(self):
+        return self.function(self.source.declare_element())
+
+    def assume_for_all(self, predicate):
+        self.source.assume_for_all(lambda element: predicate(self.function(element)))

@@ -13,14 +13,14 @@ from types import ModuleType
 import pytest
 
 from perceptron_ref._internal import certificate_rules
-from tests.proofs import operations
-from tests.proofs.interpreter import import_value, run_function
-from tests.proofs.logic import UnprovedError, UnsupportedError, assume, conclude
-from tests.proofs.loops import Loop
-from tests.proofs.programs import generate_loop_program, generate_program
-from tests.proofs.solvers import RefutedError, prove_statement, solve_with_z3
-from tests.proofs.source import substitute_source
-from tests.proofs.values import (
+from tests.proofs.harness import operations
+from tests.proofs.harness.interpreter import import_value, run_function
+from tests.proofs.harness.logic import UnprovedError, UnsupportedError, assume, conclude
+from tests.proofs.harness.loops import Loop
+from tests.proofs.harness.programs import generate_loop_program, generate_program
+from tests.proofs.harness.solvers import RefutedError, prove_statement, solve_with_z3
+from tests.proofs.harness.source import substitute_source
+from tests.proofs.harness.values import (
     EXACT,
     FRACTION,
     INT,

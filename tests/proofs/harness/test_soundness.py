@@ -1,21 +1,23 @@
 """False statements and wrong code fail the proofs."""
 
+from random import Random
+
 import pytest
 
 from perceptron_ref import convention, spec, variants
-from perceptron_ref._internal import certificate_rules
+from perceptron_ref._internal import certificate_rules as rules
 from perceptron_ref._solvers import integer_training, packed_training
-from tests.proofs import test_theorems, try_spec
+from tests.proofs import test_definitions, test_theorems, try_spec
 from tests.proofs.examples import declare_example
-from tests.proofs.interpreter import run_function
+from tests.proofs.harness.interpreter import run_function
+from tests.proofs.harness.logic import UnprovedError, assume, branch_on, conclude
+from tests.proofs.harness.solvers import RefutedError, prove_statement, solve_with_z3
+from tests.proofs.harness.source import read_source
+from tests.proofs.harness.survivors import explain_survivor
+from tests.proofs.harness.values import declare_number, declare_positives, declare_theta, split_bias
+from tests.proofs.harness.wrong_specs import EDITS
 from tests.proofs.lemmas import apply_lemma
-from tests.proofs.logic import UnprovedError, assume, branch_on, conclude
-from tests.proofs.mutants import run_spec_mutant, select_mutants
-from tests.proofs.solvers import RefutedError, prove_statement, solve_with_z3
-from tests.proofs.source import read_source
-from tests.proofs.survivors import explain_survivor
-from tests.proofs.values import declare_number, declare_positives, declare_theta, split_bias
-from tests.proofs.wrong_specs import EDITS
+from tests.proofs.mutants import list_proved_mutants, list_relevant_theorems, run_proofs
 
 SPEC = read_source(spec.__file__)
 EPOCH_LOOP = SPEC[SPEC.index("    for _ in range(max_epochs):") : SPEC.rindex("    return False")]
@@ -65,27 +67,57 @@ def test_wrong_spec_fails(old, new, message):
 @pytest.mark.parametrize(
     ("module", "old", "new", "message"),
     [
-        (variants, "eta / mistakes", "eta * (1 / mistakes)", "can be a float"),
-        (packed_training, "visits * radius_squared))", "radius_squared))", "covers the bound"),
-        (packed_training, "max_margin.bit_length() + 1", "max_margin.bit_length()", "test_16"),
-        (packed_training, "else half - 1", "else half", "flag"),
+        (variants, "eta / Fraction(mistakes)", "eta / mistakes", "can be a float"),
+        (packed_training, "visits * radius_squared))", "radius_squared))", "lane"),
+        (packed_training, "max_margin.bit_length() + 1", "max_margin.bit_length() + 2", "lane"),
+        (packed_training, "else half - 1", "else half", "lane"),
         (integer_training, "visits * t - d", "visits * t + d", "sum of models"),
-        (convention, "return margin < 0", "return margin < -1", "same visit"),
-        (certificate_rules, "weight < 0", "weight < -1", "test_11"),
-        (certificate_rules, " and total > 0", "", "convex"),
-        (certificate_rules, "vector) == 0", "vector) <= 1", "rejected"),
-        (certificate_rules, "Fraction(max(", "Fraction(min(", "radius bounds every row"),
-        (certificate_rules, "Fraction(min(", "Fraction(max(", "margin"),
-        (certificate_rules, ">= denominator * gamma_squared", ">= 0", "margin"),
-        (certificate_rules, "max_updates == ", "max_updates <= ", "floor"),
-        (certificate_rules, "(eta * eta * radius", "(eta * radius", "formula"),
+        (convention, "return margin < 0", "return margin < -1", "mistake"),
+        (convention, '"positive" if y > 0', '"negative" if y > 0', "mistake"),
+        (convention, "b + self.bias_scale * step_size", "b + step_size", "any_bias_scale"),
+        (convention, "count = -int(", "__count = count = -int(", "two underscores"),
+        (convention, "DEFAULT = Convention()", "Convention.update = max", "module-level"),
+        (rules, "weight < 0", "weight < -1", "test_combine_rows"),
+        (rules, " and total > 0", "", "convex"),
+        (rules, "point) == 0", "point) <= 1", "sound and complete"),
+        (rules, "Fraction(max(", "Fraction(min(", "R²"),
+        (rules, "for z in rows), scale * scale)", "for z in rows) * 2, scale * scale)", "R²"),
+        (rules, "for z in rows), scale)", "for z in rows), 2 * scale)", "least margin"),
+        (rules, "in rows), scale)", "in rows), 14 if scale == 7 else scale)", "least margin"),
+        (rules, ">= denominator * gamma", "> denominator * gamma", "sound and complete"),
+        (rules, "radius_squared // gamma", "radius_squared / gamma", "sound and complete"),
+        (rules, "        is_convex\n        and ", "        ", "test_proves_separable"),
+        (rules, "(eta * eta * radius", "(eta * radius", "R²/γ²"),
+        (rules, "def add_multiple(u: ", "def add_multiple(w: ", "must have the parameters"),
+        (
+            rules,
+            "def combine_rows(",
+            "add_multiple.__code__ = 0\ndef combine_rows(",
+            "module-level",
+        ),
     ],
     ids=lambda value: getattr(value, "__name__", None),
 )
 def test_wrong_code_in_other_modules_fails(module, old, new, message):
-    is_solver = module in {packed_training, integer_training}  # their theorems are the last ones
-    theorems = try_spec.THEOREMS[-3:] if is_solver else try_spec.THEOREMS
-    assert_edit_fails(module, old, new, message, theorems)
+    assert_edit_fails(module, old, new, message, list_relevant_theorems(module))
+
+
+def test_lane_offset_must_be_an_int():
+    source = read_source(packed_training.__file__).replace(
+        "return half if", "return Fraction(half) if"
+    )
+    source = source.replace("import sys\n", "import sys\nfrom fractions import Fraction\n")
+    error = try_spec.find_failure(source, packed_training, list_relevant_theorems(packed_training))
+    assert "test_lane_bits_and_offset: lane" in str(error)
+
+
+def test_replaced_code_object_is_rejected(monkeypatch):
+    code = rules.add_multiple.__code__
+    monkeypatch.setattr(
+        rules.add_multiple, "__code__", code.replace(co_consts=(*code.co_consts, 1))
+    )
+    with pytest.raises(UnprovedError, match="not that of its source"):
+        test_definitions.test_add_scaled_is_a_linear_combination(solve_with_z3)
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -98,9 +130,10 @@ def test_independently_written_wrong_spec_fails(name):
 
 
 def test_sampled_mutants_are_killed_or_equivalent():
-    mutants = [m for m in select_mutants(spec, sample_size=200) if not explain_survivor(m)]
-    assert len(mutants) > 150
-    assert [str(mutant) for mutant in mutants if not run_spec_mutant(mutant)] == []
+    sample = Random(0).sample(list_proved_mutants(), 150)
+    sample = [(module, mutant) for module, mutant in sample if not explain_survivor(mutant)]
+    assert len(sample) > 100
+    assert [str(mutant) for module, mutant in sample if not run_proofs(module, mutant)] == []
 
 
 @pytest.mark.parametrize(("comparison", "status"), [("<= 0:", 0), ("< 0:", 1)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from tests.proofs.logic import (
+from tests.proofs.harness.logic import (
     PathEnd,
     UnsupportedError,
     assume,
@@ -12,7 +12,7 @@ from tests.proofs.logic import (
     fork_path,
     require_unreachable,
 )
-from tests.proofs.values import EXACT, INT, Number, Vector, declare_number, declare_vector
+from tests.proofs.harness.values import EXACT, INT, Number, Vector, declare_number, declare_vector
 
 
 class Variables(SimpleNamespace):
