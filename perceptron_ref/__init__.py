@@ -19,7 +19,7 @@ lazy from perceptron_ref.model import Model
 lazy from perceptron_ref.training import Run, Step, trace, train
 lazy from perceptron_ref.variants import train_averaged, train_batch, train_trick
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Convention",
     "Counterexample",

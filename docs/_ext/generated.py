@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import figures
 from docutils import nodes
-from perceptron_ref.crosscheck.faults import CAUSES
 from sphinx.util.docutils import SphinxDirective
+
+from perceptron_ref.crosscheck.diagnosis.causes import CAUSE_FIELDS, CAUSES
 
 DOCS = Path(__file__).parent.parent
 
@@ -55,31 +56,36 @@ class Causes(SphinxDirective):
     def run(self):
         items = []
         for name, cause in CAUSES.items():
-            if bool(cause.field) == (self.arguments[0] == "conventions"):
+            if (name in CAUSE_FIELDS) == (self.arguments[0] == "conventions"):
                 paragraph = nodes.paragraph(text=f"{cause.behavior} To conform: {cause.remedy}")
                 term = nodes.term("", "", nodes.literal(text=name))
-                term += nodes.Text(f" ({cause.field or cause.stage})")
+                term += nodes.Text(f" ({CAUSE_FIELDS.get(name, cause.stage)})")
                 items.append(nodes.definition_list_item("", term, nodes.definition("", paragraph)))
         return [nodes.definition_list("", *items)]
 
 
 class Checked(SphinxDirective):
-    """The source of theorem N's machine proofs, and of its property test, folded away."""
+    """The source of theorem N's machine proofs, and of any property test, folded away."""
 
-    required_arguments = 2
+    required_arguments, optional_arguments = 1, 1
 
     def run(self):
-        number, sampled = self.arguments
+        number, *sampled = self.arguments
         source = (DOCS.parent / "tests/proofs/test_theorems.py").read_text()
         names = [part.partition("(")[0] for part in source.split("\ndef ")]
         proofs = [name for name in names if name.startswith(f"test_{number}_")]
         if not proofs:
             raise self.error(f"theorem {number} has no proof")
-        summary = f"Proved by {', '.join(proofs)}. Sampled by {sampled}."
+        summary = f"Proved by {', '.join(proofs)}." + "".join(f" Sampled by {n}." for n in sampled)
         text = f".. raw:: html\n\n   <details><summary>{summary}</summary>\n\n"
-        for directory, name in [*(("proofs", proof) for proof in proofs), ("properties", sampled)]:
-            text += f".. literalinclude:: /../tests/{directory}/test_theorems.py\n"
-            text += f"   :pyobject: {name}\n\n"
+        listings = [("proofs/test_theorems.py", name) for name in proofs]
+        for name in sampled:
+            is_core = f"def {name}(" in (DOCS.parent / "tests/test_spec_properties.py").read_text()
+            listings.append(
+                ("test_spec_properties.py" if is_core else "properties/test_theorems.py", name)
+            )
+        for path, name in listings:
+            text += f".. literalinclude:: /../tests/{path}\n   :pyobject: {name}\n\n"
         return self.parse_text_to_nodes(text + ".. raw:: html\n\n   </details>\n")
 
 

@@ -10,9 +10,9 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from perceptron_ref.crosscheck.simulation import compute_expectation
 
 import perceptron_ref as ref
+from perceptron_ref.crosscheck.verdict.baseline import list_outcomes
 from perceptron_ref.formats.text_format import format_convention
 from tests.benchmarks.baselines import solve_linear_program, train_fraction_loop, train_scikit_learn
 from tests.benchmarks.data import generate_gaussian, load_cancer, load_digit, load_iris
@@ -105,7 +105,7 @@ def measure_fractions():
 
 
 def measure_predict():
-    """predict_rows and count_errors, against Model.predict for each row"""
+    """predict_rows, count_errors and the predict command, against Model.predict for each row"""
     X, y = generate_gaussian(20_000, 20)
     model, path = ref.train(X, y, max_epochs=1).model, save_csv(X, y)
     with (directory / "model.json").open("w") as file:
@@ -140,21 +140,35 @@ def measure_certify():
 def measure_check():
     """check of pure-Python loops, in seconds, with no cached expectations"""
     shuffled = ref.Convention(order="shuffled")
+    student = ref.Convention(order="shuffled", start="random", fixed_eta=0.1, epochs=10)
     subjects = {
         "correct": build_fit(),
         "shuffled": build_fit(shuffled),
         "shuffled, random start": build_fit(ref.Convention(order="shuffled", start="random")),
+        "random start, with a fault": FAULTS["score omits b"][1](ref.Convention(start="random")),
+        "all of those, fixed eta, 10 epochs, with a fault": FAULTS["score omits b"][1](student),
         "a known fault": FAULTS["w is overwritten"][1](),
         "an unknown fault": FAULTS["weight decay"][1](),
         "shuffled, with a fault": FAULTS["only the first 10 rows"][1](shuffled),
     }
     for name, fit in subjects.items():
-        compare_timings(name, lambda fit=fit: (compute_expectation.cache_clear(), ref.check(fit)))
+        compare_timings(name, lambda fit=fit: (list_outcomes.cache_clear(), ref.check(fit)))
     compare_timings("the command, on mine.py", build_command("check", "docs.examples.mine:fit"))
     compare_timings(
         "the command, on 30 submissions",
         build_command("check", *write_class(directory, 30), *OPTIONS),
     )
+
+
+def measure_audit():
+    """audit of a float log, against the plain Fraction loop that it checks"""
+    X, y = generate_gaussian(1000, 15, noise=0.1)
+    log = [
+        (s.row, list(map(float, s.model.w)), float(s.model.b))
+        for s in ref.trace(X, y, max_epochs=3)
+    ]
+    baseline = partial(train_fraction_loop, X, y, 3)
+    compare_timings("noisy 1,000 × 15, 3 epochs", baseline, partial(ref.audit, X, y, log))
 
 
 def measure_growth():

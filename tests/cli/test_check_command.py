@@ -2,6 +2,8 @@
 
 import csv
 import io
+import runpy
+import shutil
 
 from tests.support import ROOT, run_cli
 
@@ -50,6 +52,19 @@ def test_class_is_graded_against_a_reference(tmp_path):
     assert [(row["target"], row["ok"] == "true") for row in rows] == list(expected.items())
     assert all(bool(row["stage"]) == bool(row["causes"]) for row in rows)
     assert (result.returncode, "\x1b" in result.stdout + result.stderr) == (1, False)
+
+
+def test_feedback_comes_from_the_one_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(COURSE, tmp_path / "course"))
+    command = "check submissions/:averaged_perceptron --reference solution.py:averaged_perceptron"
+    result = run_cli(*command.split(), "--json", cwd=".")
+    (tmp_path / "course/reports.jsonl").write_text(result.stdout)
+    runpy.run_path("write_feedback.py")
+    texts = [path.read_text() for path in sorted(tmp_path.glob("course/submissions/*.txt"))]
+    assert [text.partition(":")[0] for text in texts] == ["conforms", "explained", "explained"]
+    assert "It returns the last weights, but averaging=all-epochs is required" in " ".join(
+        texts[2].split()
+    )
 
 
 def test_broken_submission_affects_no_other(tmp_path):

@@ -18,6 +18,13 @@ CONVENTIONS = [
     Convention(order="shuffled"),
     Convention(start="random"),
     Convention(order="shuffled", start="random"),
+    Convention(order="shuffled", fixed_eta=0.1),
+    Convention(order="shuffled", averaging="all-epochs"),
+    Convention(start="random", fixed_eta=0.01),
+    Convention(start="random", order="shuffled", averaging="all-epochs"),
+    Convention(fixed_eta=0.1, epochs=10),
+    Convention(start="random", fixed_eta=1, epochs=100),
+    Convention(order="shuffled", start="random", fixed_eta=0.1, epochs=10),
 ]
 FAULT_NAMES = [*FAULTS, *injected_faults.FAULTS]
 
@@ -29,7 +36,11 @@ def build_faulty_fit(name, convention):
         field: float(value) if hasattr(value, "denominator") else value
         for field, value in convention.get_differences().items()
     }
-    return injected_faults.build_fit(name, seed=1, **fields)
+    fields.pop("epochs", None)
+    fit = injected_faults.build_fit(name, seed=1, **fields)
+    if convention.epochs == "argument":
+        return fit
+    return lambda X, y, eta, _: fit(X, y, eta, convention.epochs)
 
 
 def main(run_count):
@@ -46,7 +57,7 @@ def main(run_count):
         flush=True,
     )
     rng = Random(1)
-    conventions = CONVENTIONS[4:] + [generate_convention(rng) for _ in range(47)]
+    conventions = CONVENTIONS[4:7] + [generate_convention(rng) for _ in range(47)]
     for seed in range(run_count):
         convention = conventions[seed * len(conventions) // run_count]
         fit = build_fit(convention, seed=seed, start_size=rng.choice([0.01, 1]))

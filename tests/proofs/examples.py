@@ -4,8 +4,8 @@ from operator import is_
 
 from perceptron_ref import spec
 from perceptron_ref._internal import certificate_rules
-from tests.proofs.harness.interpreter import Callback, run_function
-from tests.proofs.harness.logic import fork_path, get_path, require_claim
+from tests.proofs.harness.interpreter import Callback, import_value, run_function
+from tests.proofs.harness.logic import assume, fork_path, get_path, require_claim
 from tests.proofs.harness.values import (
     EXACT,
     INT,
@@ -37,13 +37,7 @@ def extend_features(x):
 
 def declare_data():
     """Return any non-empty sequence of examples (x, y), and the sequence of their z."""
-
-    def declare_item():
-        y = declare_number("y", INT)
-        assume(y * y == 1)
-        return declare_vector("x"), y
-
-    data = Rows(declare_item=declare_item)
+    data = Rows(declare_item=lambda: import_value(declare_example()[:2]))
     return data, MappedRows(lambda example: compute_z(*example), data)
 
 

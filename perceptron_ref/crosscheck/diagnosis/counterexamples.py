@@ -74,7 +74,7 @@ def format_counterexample(baseline: Baseline, case: Case) -> list[str]:
         steps = case.trace(_get_fixed_convention(baseline), start)
         sections.append(evidence.format_expected_steps(case.data, steps))
     if any(start.theta) and not baseline.reference:
-        text = "The expected run starts from what it returned for rows that need no update:"
+        text = "The expected run starts from the measured start:"
         sections.append(f"{text}\n  {evidence.format_model(start)}")
     return sections + _list_notes(baseline, case)
 

@@ -212,8 +212,11 @@ class _Search:
         solutions = list(self.measurements.solve_step_sizes(Baseline(self.profile, self.base)))
         measured = [c for c in solutions[:1] if c.fixed_eta or c.step_scale == Fraction(2)]
         # A fault can distort any measurement, so one is used only if it explains more.
+        # A start with w = 0 may be no more than updates that cancelled in w.
         plain = replace(self.base, fixed_eta=None, start="zero")
-        closest = min([plain, self.base, *measured], key=lambda c: len(find_misses(c)))
+        *w, b = self.profile.get_start(self.measurements.probe)
+        starts = [plain] if b and not any(w) else [plain, self.base, *measured]
+        closest = min(starts, key=lambda c: len(find_misses(c)))
         changes: list[tuple[str, object, int]] = [
             *(("step_scale", c.step_scale, 2) for c in solutions[:1]),
             *(("epochs", value, 1) for value in list_epoch_values(self.epoch_count, False)[-1:]),
