@@ -184,6 +184,8 @@ def check_runner(
             finding = finding.add_sections(f"The input was:\n{format_request(error.request)}")
     except HangError as error:
         finding = describe_hang(error)
+        if runner.needs_adapter:  # only because no call has returned
+            runner.adapter_source = None
     except KeptWeightsError as error:
         finding = describe_kept_weights(error)
     except UnrepeatableStartError as error:
@@ -203,7 +205,9 @@ def _describe_runner(runner: Runner) -> Iterator[str]:
     if source := runner.adapter_source:
         heading = "It was called through this adapter:"
         if runner.needs_adapter:
-            heading = "Complete this function at each ..., add it to the file, and check it:"
+            heading = (
+                "To adapt it, complete this function at each ..., add it to the file, and check it:"
+            )
         yield "\n".join([heading, "", *map(escape_text, source.splitlines())])
 
 
@@ -232,11 +236,15 @@ def _evaluate_runner(
         finding = replace(finding, causes=[*finding.causes, CAUSES["mutates-input"]])
     if predict:
         predictions = prediction.call_predict_function(predict, runner.get_limit(0))
-        finding = _add_predictions(finding, predictions)
+        finding = _add_predictions(finding, predictions, actual.subject.labels)
     if runner.adapter_source:
-        finding = _add_predictions(finding, prediction.call_predict_method(actual.subject))
-    if baseline.subject.labels == (0, 1) and (data or not finding.causes):
-        finding = finding.add_sections("fit() was given the labels 0 and 1.")
+        finding = _add_predictions(
+            finding, prediction.call_predict_method(actual.subject), actual.subject.labels
+        )
+    if baseline.subject.labels == (0, 1) and (
+        data or not finding.causes or get_severity(finding.causes)
+    ):
+        finding = finding.add_sections("fit() was given the labels 0 and 1. Here y = -1 means 0.")
     if count := baseline.subject.feature_count:
         text = f"It accepts only rows of length {count}, so shorter ones were padded with zeros."
         finding = finding.add_sections(text)
@@ -271,11 +279,15 @@ def _add_user_data(
     return diagnosis._replace(finding=finding.add_sections(*builtin.sections))
 
 
-def _add_predictions(finding: Finding, predictions: Iterator[prediction.Prediction]) -> Finding:
+def _add_predictions(
+    finding: Finding, predictions: Iterator[prediction.Prediction], labels: LabelPair
+) -> Finding:
     """A failure of `predict` decides the verdict, unless training has a fault too."""
     try:
-        failure, tie_label = prediction.evaluate_predictions(predictions)
+        results = list(predictions)
+        failure, tie_label = prediction.evaluate_predictions(results)
     except SubjectError as error:
+        results = []
         failure, tie_label = Finding("error", f"{error}."), None
     has_fault = finding.verdict == "unexplained" or (
         finding.verdict == "explained" and get_severity(finding.causes) is Severity.FAULT
@@ -285,4 +297,7 @@ def _add_predictions(finding: Finding, predictions: Iterator[prediction.Predicti
     if tie_label is not None and finding.verdict != "unexplained":
         cause = CAUSES["tie-prediction"]._replace(detail=f"it returns {tie_label:g}")
         finding = replace(finding, causes=[*finding.causes, cause])
+    for label in {result.label for result in results} - {*labels}:
+        text = f"predict returns {label:g} for the negative class, whose label was {labels[0]}."
+        finding = finding.add_sections(text)
     return failure or finding

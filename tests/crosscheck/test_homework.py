@@ -130,6 +130,7 @@ def test_ambiguity_gives_a_template(target, message, template):
 def test_predict_method_is_checked(old, new, verdict, causes):
     report = check(load_class(CORRECT.replace(old, new)))
     assert (report.verdict, report.causes) == (verdict, causes)
+    assert ("predict returns 0 for the negative class" in report.text) is new.endswith("0")
 
 
 @pytest.mark.parametrize(

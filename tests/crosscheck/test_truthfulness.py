@@ -262,6 +262,34 @@ def test_first_wrong_step_is_two_calls(convention, has_reference):
     assert assert_calls_happened(report, fit) == 2
 
 
+def test_step_is_called_the_first_only_if_the_earlier_result_is_correct():
+    always_wrong = build_fit(update=lambda w, b, x, step, _: add_step(w, b, x, step, -step))
+    assert "A wrong step" in check(always_wrong).text
+    assert "The first wrong step" in check(build_fit(update=decay_weights)).text
+
+
+def test_wrong_step_is_not_another_tie_rule():
+    def fit(X, y, eta, epochs):
+        w, b = [0.0] * len(X[0]), 0.0
+        for x, label in list(zip(X, y, strict=True)) * epochs:
+            w, _ = add_step(w, b, x, eta * (label - (dot(w, x) + b >= 0)), 0)
+            b += eta * (label - (dot(w, x) + b >= 0))  # the prediction is computed again
+        return w, b
+
+    report = check(fit)
+    assert (report.verdict, bool(report.margin)) == ("unexplained", True)
+    assert "labels 0 and 1" in report.text
+
+
+def test_seed_is_stated_exactly_if_the_code_used_it():
+    def fit(X, y, eta, epochs):
+        return build_fit()(random.sample(X, len(X)), y, eta, epochs)
+
+    report = check(fit)
+    assert ("random.seed(0)" in report.text, assert_calls_happened(report, fit)) == (True, 1)
+    assert "seed" not in check(fit_pocket).text
+
+
 def test_wrong_step_against_a_reference_with_an_unknown_rule():
     report = check(build_fit(), reference=build_fit(update=decay_weights))
     assert (report.verdict, report.row, report.stage) == ("unexplained", 1, None)

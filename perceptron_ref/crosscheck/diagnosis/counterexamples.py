@@ -54,8 +54,7 @@ def _list_notes(baseline: Baseline, case: Case) -> list[str]:
     subject = baseline.subject
     if subject.run_cases([case])[0].values != subject.get_theta(case):
         return ["A repetition of this call returned other weights."]
-    is_random = baseline.profile.has_start or baseline.convention.has_random_order
-    return [SEED_NOTE] if is_random and subject.runner.is_seeded else []
+    return [SEED_NOTE] if subject.get_reply(case).is_random else []
 
 
 def format_counterexample(baseline: Baseline, case: Case) -> list[str]:
@@ -81,8 +80,10 @@ def format_counterexample(baseline: Baseline, case: Case) -> list[str]:
 
 def format_wrong_step(baseline: Baseline, step: WrongStep) -> list[str]:
     """Return the two calls, and the step between them."""
-    case, visit = step
-    heading = "The first wrong step, between two calls that differ by one row"
+    case, visit, is_first = step
+    heading = (
+        f"{'The first' if is_first else 'A'} wrong step, between two calls that differ by one row"
+    )
     lines = [wrap_text(f"{heading}{_describe_source(baseline)}:")]
     for call, result in (case.select_rows(range(visit.row)), visit.before), (case, visit.actual):
         lines.append(evidence.format_request(call.build_request(baseline.subject.labels)))
@@ -123,7 +124,7 @@ def describe_hang(error: HangError) -> Finding:
     )
     reasons = (
         "The usual reasons are a loop that waits for an epoch without mistakes, together with "
-        "a wrong update or a counter that is never reset. If it is only slow, set timeout."
+        "a wrong update or a counter that is never reset. If it is only slow, pass --timeout."
     )
     request = evidence.format_request(error.case.build_request(subject.labels))
     steps = evidence.format_expected_steps(error.case.data, error.case.trace(DEFAULT))

@@ -11,7 +11,7 @@ from perceptron_ref.crosscheck.diagnosis import counterexamples
 from perceptron_ref.crosscheck.diagnosis.causes import CAUSE_FIELDS, list_causes
 from perceptron_ref.crosscheck.diagnosis.inference import Inference, ProfileSource, infer_baseline
 from perceptron_ref.crosscheck.diagnosis.shrinking import list_counterexamples
-from perceptron_ref.crosscheck.diagnosis.wrong_step import adds_rows, find_wrong_step
+from perceptron_ref.crosscheck.diagnosis.wrong_step import adds_rows, list_wrong_steps
 from perceptron_ref.crosscheck.report import Cause, Finding, Location, Severity, get_severity
 from perceptron_ref.crosscheck.subject.calls import HangError
 from perceptron_ref.crosscheck.subject.invocation import SubjectError
@@ -152,13 +152,13 @@ def _describe_failure(
             return finding
         raise SubjectError(error, case.build_request(baseline.subject.labels))
     has_wrong_steps = not confirmation or not actual.fault or actual.fault.is_in_step
-    step = None
-    if (
-        has_wrong_steps
-        and is_incremental(actual.convention)
-        and is_incremental(baseline.convention)
-    ):
-        step = find_wrong_step(baseline, mismatches, has_rule) if adds_rows(actual) else None
+    is_online = is_incremental(actual.convention) and is_incremental(baseline.convention)
+    steps = []
+    if has_wrong_steps and is_online and adds_rows(actual):
+        steps = list_wrong_steps(baseline, mismatches, has_rule)
+    if not confirmation:  # a wrong step at a tie may only be another tie rule
+        steps = [step for step in steps if step.visit.margin] or steps
+    step = min(steps, key=lambda step: not step.is_first, default=None)
     if step:
         location = Location(1, step.visit.row, step.visit.margin)
         finding = replace(finding, location=location, stage=step.visit.stage)

@@ -83,8 +83,8 @@ def infer_baseline(get_profile: ProfileSource, required: Convention | None) -> I
     never_updates = Baseline(first.profile, replace(first.base, tie_rule="none", fixed_eta=None))
     if not first.profile.subject.has_trained and (match := first.confirm_first([never_updates])):
         return match
-    (miss_count, closest), *others = (search.find_closest() for search in searches)
-    return Inference(next((other for count, other in others if 2 * count < miss_count), closest))
+    _, closest = min((search.find_closest() for search in searches), key=lambda pair: pair[0])
+    return Inference(closest)
 
 
 def _prefers_labels(profile: Profile, first: Profile) -> bool:

@@ -30,15 +30,16 @@ NOISY_CASE = build_case(
     2,
 )
 CORRECT_ROW_LENGTH = 1024
-MAX_CASES = 12
+MAX_CASES = 8
 MAX_STEPS = 8  # after the first prefix that differs
 
 
 class WrongStep(NamedTuple):
-    """The visit is to the last row of `case`."""
+    """The visit is to the last row of `case`. It `is_first` if all shorter calls were correct."""
 
     case: Case
     visit: Visit
+    is_first: bool
 
 
 def adds_rows(baseline: Baseline) -> bool:
@@ -55,16 +56,15 @@ def adds_rows(baseline: Baseline) -> bool:
     return theta == subject.get_theta(build_case([*case.X, x], [*case.y, 1], case.eta, 1))
 
 
-def find_wrong_step(baseline: Baseline, mismatches: list[Case], has_rule: bool) -> WrongStep | None:
-    """Return the first wrong step that two calls show. Without `has_rule`, use the reference."""
+def list_wrong_steps(baseline: Baseline, mismatches: list[Case], has_rule: bool) -> list[WrongStep]:
+    """Return wrong steps that two calls show. Without `has_rule`, the reference judges them."""
+    prefixes: list[Case] = []
     for case in [*mismatches[:MAX_CASES], baseline.subject.resize_case(NOISY_CASE)]:
         if 0 < case.cost <= MAX_UNROLLED_VALUES:
             is_single = baseline.convention.epochs == 1
             unrolled = replace(case, epochs=1) if is_single else case.unroll_epochs()
-            for prefix in _list_prefixes(baseline, unrolled):
-                if visit := _judge_last_row(baseline, prefix, has_rule):
-                    return WrongStep(prefix, visit)
-    return None
+            prefixes += _list_prefixes(baseline, unrolled)
+    return list(filter(None, (_judge_last_row(baseline, prefix, has_rule) for prefix in prefixes)))
 
 
 def _list_prefixes(baseline: Baseline, case: Case) -> Iterable[Case]:
@@ -74,12 +74,14 @@ def _list_prefixes(baseline: Baseline, case: Case) -> Iterable[Case]:
         prefix = case.select_rows(range(row_count))
         return bool(baseline.subject.get_theta(prefix)) and baseline.evaluate_case(prefix) is False
 
+    short_counts = range(1, min(len(case.X), MAX_STEPS) + 1)
+    baseline.subject.prefetch_replies(case.select_rows(range(count)) for count in short_counts)
     first = max(2, find_first(differs, len(case.X)))
     row_counts = filter(differs, range(first, len(case.X) + 1)[:MAX_STEPS])
     return (case.select_rows(range(row_count)) for row_count in row_counts)
 
 
-def _judge_last_row(baseline: Baseline, case: Case, has_rule: bool) -> Visit | None:
+def _judge_last_row(baseline: Baseline, case: Case, has_rule: bool) -> WrongStep | None:
     row = len(case.X) - 1
     previous = case.select_rows(range(row))
     before, after = map(baseline.subject.get_theta, [previous, case])
@@ -91,9 +93,12 @@ def _judge_last_row(baseline: Baseline, case: Case, has_rule: bool) -> Visit | N
     observed = ObservedStep(row, z, before_theta, before_theta, after_theta)
     precision = baseline.profile.precision._replace(roundoff=SINGLE_ROUNDOFF)
     rule = StepRule(Hypothesis(baseline.convention), Fraction(convert_float(case.eta)), precision)
+    visit = rule.describe_visit(observed)
     if has_rule:
-        return None if rule.accepts(observed) else rule.describe_visit(observed)
-    if not baseline.evaluate_case(previous):
-        return None
-    expected = convert_theta(baseline.list_outcomes(case)[0].theta)
-    return rule.describe_visit(observed)._replace(expected=expected, stage=None)
+        earlier = (case.select_rows(range(count)) for count in range(1, len(case.X)))
+        is_first = row <= MAX_STEPS and all(map(baseline.evaluate_case, earlier))
+        return None if rule.accepts(observed) else WrongStep(case, visit, is_first)
+    visit = visit._replace(
+        expected=convert_theta(baseline.list_outcomes(case)[0].theta), stage=None
+    )
+    return WrongStep(case, visit, row == 1) if baseline.evaluate_case(previous) else None

@@ -40,6 +40,7 @@ class Reply(NamedTuple):
     is_mutated: bool = False
     is_timeout: bool = False
     is_crash: bool = False
+    is_random: bool = False  # whether the call used a generator that was seeded for it
 
 
 class SubjectError(Exception):

@@ -75,7 +75,8 @@ def _run_file(path: Path, module: ModuleType, name: str, execute: Executor) -> I
                 has_failed = True
                 if getattr(statement, "name", None) == name:  # an earlier definition is outdated
                     vars(module).pop(name, None)
-                yield f"{location}, line {statement.lineno} failed: {failure}"
+                position = f"{location}, line {statement.lineno}"
+                yield f"{position} failed: {failure.removesuffix(f' ({position})')}"
 
 
 def _read_cells(path: Path) -> Iterator[tuple[str, str]]:

@@ -52,8 +52,6 @@ WORKER_SCRIPT = (
 class Runner:
     """What the three runners share. The caller must `close` one."""
 
-    is_seeded = True
-
     def __init__(self, timeout: float | None) -> None:
         self.timeout = timeout
         self.has_hung = False
@@ -145,8 +143,9 @@ class FunctionRunner(Runner):
 
     def run_request(self, request: Request, work_seconds: float) -> Reply:
         target = self.load_code()
-        with seed_generators():
-            return self._run_guarded(partial(self._call_target, target, request), work_seconds)
+        with seed_generators() as has_drawn:
+            reply = self._run_guarded(partial(self._call_target, target, request), work_seconds)
+            return reply._replace(is_random=has_drawn())
 
     def _call_target(self, target: UserCode, request: Request) -> Reply:
         """The first call that returns weights decides whether the target needs an adapter."""
@@ -228,8 +227,6 @@ class WorkerRunner(Runner):
 
 class ProgramRunner(Runner):
     """Starts a command for each batch of requests."""
-
-    is_seeded = False
 
     def __init__(self, command: Sequence[str], protocol: str, timeout: float | None) -> None:
         super().__init__(timeout)

@@ -2,25 +2,40 @@
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from perceptron_ref.crosscheck.subject.invocation import UserCode
 
 SEED = 0
 
 
 @contextmanager
-def seed_generators() -> Iterator[None]:
-    """Seed `random`, and NumPy and PyTorch if they are loaded. Restore their states afterwards."""
+def seed_generators() -> Iterator[Callable[[], bool]]:
+    """Seed `random`, and NumPy and PyTorch if they are loaded. Restore their states afterwards.
+
+    This yields a function that tells whether any of them has been used.
+    """
+    generators: list[tuple[UserCode, ...]] = [
+        (random.getstate, random.setstate, random.seed, random.random)
+    ]
+    if numpy := sys.modules.get("numpy"):
+        get_state: UserCode = partial(numpy.random.get_state, legacy=False)
+        generators.append((get_state, numpy.random.set_state, numpy.random.seed, numpy.random.rand))
+    if torch := sys.modules.get("torch"):
+        set_seed = torch.default_generator.manual_seed
+        generators.append(
+            (torch.get_rng_state, torch.set_rng_state, set_seed, partial(torch.rand, 1))
+        )
     with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        random.seed(SEED)
-        if numpy := sys.modules.get("numpy"):
-            stack.callback(numpy.random.set_state, numpy.random.get_state(legacy=False))
-            numpy.random.seed(SEED)
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(SEED)
-        yield
+        first_values = {}
+        for get_state, set_state, set_seed, draw_value in generators:
+            stack.callback(set_state, get_state())
+            set_seed(SEED)
+            first_values[draw_value] = draw_value()
+            set_seed(SEED)
+        yield lambda: any(draw_value() != value for draw_value, value in first_values.items())
 
 
 def seed_new_generators() -> None:

@@ -66,7 +66,7 @@ def call_predict_method(subject: Subject) -> Iterator[Prediction]:
             yield Prediction(trained.values, list(x), label)
 
 
-def evaluate_predictions(predictions: Iterator[Prediction]) -> tuple[Finding | None, float | None]:
+def evaluate_predictions(predictions: list[Prediction]) -> tuple[Finding | None, float | None]:
     """Return a failure, and a label other than +1 at score 0. The negative label may be 0."""
     tie_label = None
     for theta, x, label in predictions:

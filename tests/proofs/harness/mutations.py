@@ -24,6 +24,12 @@ class Mutant:
     line: int
     description: str
     source: str
+    original: str
+
+    @property
+    def is_commuted(self):
+        """Whether the mutant only exchanges the operands of + or *."""
+        return _sort_operands(self.source) == _sort_operands(self.original)
 
     @property
     def is_early_exit(self):
@@ -53,7 +59,16 @@ def _mutate_function(function, source):
         if text not in seen and _is_valid_python(text):
             seen.add(text)
             mutated = "\n".join([*before, indent(text, " " * function.col_offset), *after])
-            yield Mutant(function.name, line, description, mutated)
+            yield Mutant(function.name, line, description, mutated, source)
+
+
+def _sort_operands(source):
+    """Return the source with the operands of each + and * in a fixed order."""
+    tree = ast.parse(source)
+    for node in reversed(list(ast.walk(tree))):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Mult)):
+            node.left, node.right = sorted([node.left, node.right], key=ast.unparse)
+    return ast.unparse(tree)
 
 
 def _is_valid_python(source):
