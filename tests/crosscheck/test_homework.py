@@ -107,7 +107,7 @@ class NegativeInput:
         (TwoVectors, "found model.w, model.scaled", "return ..., ..."),
         (Threshold, "could be model.threshold", "return model.w, ..."),
         (NegativeInput, "A threshold is -b", "model.w[-1]"),
-        (lambda X, y, kernel: None, "the parameter kernel", "kernel=..."),
+        (lambda X, y, kernel: None, "the parameter kernel", "(X=X, y=y, kernel=...)"),
         (ScikitPerceptron, "alpha is one of several names for eta", "max_iter=epochs"),
     ],
 )

@@ -281,6 +281,19 @@ def test_wrong_step_is_not_another_tie_rule():
     assert "labels 0 and 1" in report.text
 
 
+def test_code_that_tests_for_the_label_0_has_no_fault():
+    def fit(X, y, eta, epochs):
+        w, b = [0.0] * len(X[0]), 0.0
+        for x, label in list(zip(X, y, strict=True)) * epochs:
+            if label == 1 and dot(w, x) + b <= 0:
+                w, b = add_step(w, b, x, eta, eta)
+            elif label == 0 and dot(w, x) + b >= 0:
+                w, b = add_step(w, b, x, -eta, -eta)
+        return w, b
+
+    assert check(fit).causes == ["zero-one-labels"]
+
+
 def test_seed_is_stated_exactly_if_the_code_used_it():
     def fit(X, y, eta, epochs):
         return build_fit()(random.sample(X, len(X)), y, eta, epochs)

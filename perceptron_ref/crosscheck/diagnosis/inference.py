@@ -62,7 +62,7 @@ class Inference(NamedTuple):
 def infer_baseline(get_profile: ProfileSource, required: Convention | None) -> Inference:
     """Try the required labels, and if nothing explains the results, the other pair."""
     searches: list[_Search] = []
-    refusal = None
+    refusal = inference = None
     for labels in sorted(LABEL_PAIRS, key=lambda pair: pair != (required or DEFAULT).labels):
         try:
             profile = get_profile(labels)
@@ -72,13 +72,16 @@ def infer_baseline(get_profile: ProfileSource, required: Convention | None) -> I
             refusal = refusal or error
             continue
         searches.append(_Search(profile, required))
-        if inference := searches[-1].find_match():
-            return inference
-        if searches[-1].partial_match:
+        inference = searches[-1].find_match()
+        # Code that ignores the negative class may only be waiting for its own label for it.
+        is_final = inference and inference.baseline.fault.name != "one-class-never-updates"
+        if is_final or searches[-1].partial_match:
             break
+    if inference:
+        return inference
     if refusal and not searches:
         raise refusal
-    # This comes last, since code that never updates may only be waiting for its own labels.
+    # The same goes for code that never updates, so this comes last.
     first = searches[0]
     never_updates = Baseline(first.profile, replace(first.base, tie_rule="none", fixed_eta=None))
     if not first.profile.subject.has_trained and (match := first.confirm_first([never_updates])):

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from types import CodeType
 from typing import Any
 lazy import inspect
@@ -96,7 +96,7 @@ class Adapter:
         return "import numpy as np\n" * self.uses_numpy + "\n    ".join([header, *body])
 
     def _bind_arguments(self) -> None:
-        """A parameter gets the argument of its role. Exactly two may have none: X and y."""
+        """A parameter gets the argument of its role. Two required ones have none: X and y."""
         calls = {f"result = {self.name}": _list_parameters(self.target)}
         if isinstance(self.target, type):
             method = next((m for m in ("fit", "train") if hasattr(self.target, m)), "METHOD")
@@ -109,7 +109,10 @@ class Adapter:
             [p.name for p in parameters if p.default is p.empty and not _get_role(p.name)]
             for parameters in calls.values()
         ]
-        names = sorted(unbound[-1] or unbound[0], key=_is_label_name)
+        names = unbound[-1] or unbound[0]
+        # Among more than two, X is the one before the labels.
+        pairs = (pair for pair in pairwise(names) if _is_label_name(pair[1]))
+        names = sorted(next(pairs, names), key=_is_label_name)
         data_arguments = dict(zip(names, data, strict=True)) if len(names) == len(data) else {}
         if not data_arguments:
             self.problems.append("no two parameters are clearly X and y")
