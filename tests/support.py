@@ -12,7 +12,7 @@ from threading import Timer
 from perceptron_ref import Model, Run, spec
 
 ROOT = Path(__file__).parent.parent
-FIXTURES = ROOT / "tests/fixtures"  # the output of version 0.1.0, in format version 1
+FIXTURES = ROOT / "tests/fixtures"  # format version 1, from release 0.1.0; prices_* from 0.2.0
 FOUR_POINTS = [[2, 1], [0, -1], [1, -1], [-1, 2]], [1, -1, -1, 1]
 GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 AND = GATE, [-1, -1, -1, 1]

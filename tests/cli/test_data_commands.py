@@ -54,6 +54,14 @@ def test_released_results_open():
         assert statuses == [0, 1]
 
 
+def test_released_results_with_column_roles_open():
+    examples = ROOT / "docs/examples"
+    result = run_cli("predict", FIXTURES / "prices_model.json", examples / "new_prices.csv")
+    assert result.stdout.split() == ["up", "down"]
+    result = run_cli("verify", FIXTURES / "prices_certificate.json", examples / "prices.csv")
+    assert result.returncode == 0
+
+
 def test_from_a_dated_file_to_predictions(tmp_path):
     (tmp_path / "all.csv").write_text(DATED)
     command = ["train", "all.csv", "--ignore", "date", "--positive", "up", "--test-last", "2"]
