@@ -35,7 +35,7 @@ ORDERS: tuple[Order, ...] = get_args(Order.__value__)
 AVERAGINGS: tuple[Averaging, ...] = get_args(Averaging.__value__)
 LABEL_PAIRS = (-1, 1), (0, 1)
 # Each random order, and the fixed order that is one of its possible runs.
-FIXED_ORDERS: frozendict[Order, Order] = frozendict(
+RANDOM_TO_FIXED_ORDER: frozendict[Order, Order] = frozendict(
     {"shuffled": "given", "random-mistake": "restart"}
 )
 _CHOICES: frozendict[str, tuple[object, ...]] = frozendict(
@@ -117,12 +117,7 @@ class Convention:
     @property
     def has_random_order(self) -> bool:
         """Whether the order of the visits depends on a seed."""
-        return self.order in FIXED_ORDERS
-
-    @property
-    def is_deterministic(self) -> bool:
-        """Whether the result is independent of any seed."""
-        return self.start == "zero" and not self.has_random_order
+        return self.order in RANDOM_TO_FIXED_ORDER
 
     @property
     def never_updates(self) -> bool:

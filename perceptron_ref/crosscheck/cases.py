@@ -164,7 +164,9 @@ def build_star(long_count: int, short_count: int, epochs: int, length: int | Non
 
 
 def generate_special_stars() -> Iterator[Case]:
-    """Yield stars that have a third kind of row."""
+    """Yield stars that have a constant column, or a third kind of row."""
+    star = build_star(1, 12, 6)
+    yield replace(star, X=tuple((*x, 1.0) for x in star.X))
     # The short row is there with both labels.
     X = [[1, 1]] * 3 + [[MIN_STAR_LENGTH, 0]] + [[1, 1]] * 3
     yield replace(build_case(X, [-1, 1, 1, 1, 1, 1, -1], 1, 8), is_structured=True)
@@ -267,8 +269,6 @@ def _generate_long_cases() -> Iterator[Case]:
     stars += [(1, 2046, 5), (130, 1, 9), (2052, 1, 4)]
     for index, arguments in enumerate(stars):
         yield build_star(*arguments).negate_labels() if index % 2 else build_star(*arguments)
-    star = build_star(1, 12, 6)
-    yield replace(star, X=tuple((*x, 1.0) for x in star.X))  # a constant column among many rows
     yield from generate_special_stars()
     yield from map(build_simplex, [11, 37, 70])
     # These positive rows raise b in the first epoch. After that, only b changes.

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 from perceptron_ref import Convention, assert_conforms, check, train
-from tests.crosscheck.matrix import CONVENTIONS, FAULT_NAMES, build_faulty_fit
+from tests.crosscheck.matrix import MATRIX, build_faulty_fit
 from tests.crosscheck.subjects import standalone
 from tests.crosscheck.subjects.loops import (
     FAULTS,
@@ -106,7 +106,13 @@ def test_allowed_convention_masks_no_fault(fault, convention, allowed):
 
 
 @pytest.mark.parametrize(
-    ("name", "convention"), Random(0).sample([(n, c) for n in FAULT_NAMES for c in CONVENTIONS], 6)
+    ("name", "convention"),
+    [
+        *Random(0).sample(MATRIX, 6),
+        # Each of these needs a case that is adapted to the built-in epoch count.
+        ("constant_columns_zeroed", Convention(fixed_eta=0.1, epochs=10)),
+        ("row_index_wraps_at_256", Convention(start="random", fixed_eta=1, epochs=100)),
+    ],
 )
 def test_sample_of_the_fault_matrix(name, convention):
     report = check(build_faulty_fit(name, convention), convention=convention)

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from scipy.sparse import csr_array
 
-from perceptron_ref import Model, train
+from perceptron_ref import Model, trace, train
 from perceptron_ref._internal import validation
 
 
@@ -41,6 +41,12 @@ def test_sparse_array_is_refused_with_its_conversion():
 def test_labels_of_a_row_are_not_its_methods():
     row = pd.Series({"columns": 1, "toarray": 2, "cast": 3})
     assert Model([1, 10, 100], 0).score(row) == 321
+
+
+def test_every_model_of_a_run_has_the_feature_names():
+    X, y = pd.DataFrame({"a": [1, -1], "b": [0, 2]}), [1, -1]
+    models = [train(X, y).model, *(step.model for step in trace(X, y))]
+    assert {tuple(model.feature_names) for model in models} == {("a", "b")}
 
 
 def test_changed_model_stays_in_its_set():

@@ -64,6 +64,19 @@ def test_train_and_trace_equal_a_plain_loop(examples, eta, convention, data):
     )
 
 
+@pytest.mark.parametrize("max_updates", [0, *range(98, 104)])
+@pytest.mark.parametrize("averaging", AVERAGINGS)
+def test_update_limit_ends_a_cycling_run_at_the_right_visit(averaging, max_updates):
+    convention = Convention(averaging=averaging)
+    options = {"eta": 1, "max_epochs": 200, "max_updates": max_updates}
+    assert_equals_plain_loop([[1], [1], [-1]], [1, -1, -1], convention, **options)
+
+
+def test_start_gives_the_labels_that_the_data_lacks():
+    start = Model([0], 0, labels=(0, 1))
+    assert_equals_plain_loop([[1], [2]], [1, 1], Convention(), eta=1, max_epochs=3, start=start)
+
+
 # This takes thousands of epochs, with ties for both labels throughout.
 SLOW_DATA = [[40, 1], [41, 1], [0, 0], [0, 0], [39, -1]], [-1, 1, 1, -1, -1]
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from perceptron_ref._internal.text import format_count
-from perceptron_ref.convention import DEFAULT, FIXED_ORDERS, Convention
+from perceptron_ref.convention import DEFAULT, RANDOM_TO_FIXED_ORDER, Convention
 from perceptron_ref.crosscheck import evidence
 from perceptron_ref.crosscheck.cases import Case, convert_theta
 from perceptron_ref.crosscheck.diagnosis.causes import CAUSES
@@ -23,7 +23,7 @@ SEED_NOTE = f"Each call began with random.seed({SEED}), and the same for NumPy a
 
 def _get_fixed_convention(baseline: Baseline) -> Convention:
     convention = baseline.convention
-    return replace(convention, order=FIXED_ORDERS.get(convention.order, convention.order))
+    return replace(convention, order=RANDOM_TO_FIXED_ORDER.get(convention.order, convention.order))
 
 
 def _train_exactly(baseline: Baseline, case: Case) -> Model | None:

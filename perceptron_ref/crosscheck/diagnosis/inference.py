@@ -14,9 +14,9 @@ from perceptron_ref._internal.validation import LabelPair
 from perceptron_ref.convention import (
     AVERAGINGS,
     DEFAULT,
-    FIXED_ORDERS,
     LABEL_PAIRS,
     ORDERS,
+    RANDOM_TO_FIXED_ORDER,
     TIE_RULES,
     Convention,
 )
@@ -38,7 +38,7 @@ from perceptron_ref.crosscheck.verdict.start import Profile
 
 type ProfileSource = Callable[[LabelPair], Profile]
 
-FIXED_FIRST_ORDERS = sorted(ORDERS, key=lambda order: order in FIXED_ORDERS)
+FIXED_FIRST_ORDERS = sorted(ORDERS, key=lambda order: order in RANDOM_TO_FIXED_ORDER)
 # These differ in the negative row, which updates once the positive rows are correct.
 LABEL_PROBES = [
     build_case([[1024], [length], [1024]][:row_count], [1, -1, 1][:row_count], 1, 2)

@@ -48,7 +48,7 @@ def list_fixed_cases(epochs: Epochs, feature_count: int | None) -> list[Case]:
     elif isinstance(epochs, int):
         cases = [c for c in cases if len(c.X) * epochs <= MAX_CASE_VISITS and not _is_star(c)]
         max_rows = max(MIN_STAR_ROWS, MAX_STAR_VISITS // epochs)
-        shapes = [(1, 1), (1, 14), (1, 62), (1, 254), (254, 1), (1, 2046)]
+        shapes = [(1, 1), (1, 14), (1, 62), (1, 254), (262, 1), (1, 2046)]
         cases += [build_star(*shape, epochs) for shape in shapes if sum(shape) <= max_rows]
         cases += builtin.generate_special_stars()
     if feature_count:
