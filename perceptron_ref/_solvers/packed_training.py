@@ -23,7 +23,9 @@ type UpdateLog = list[list[int]]  # for each epoch, the indexes of the rows that
 BLOCK_BITS = 4500  # an addition of this length costs about as much as the Python step around it
 MAX_LANE_BITS = 512  # beyond this the plain loop is faster
 CACHE_BYTES = 40_000_000
-BITS_PER_CACHED_BYTE = 4  # a cached row is two integers of the block's length
+# A cached row is 1.5 integers of the block's length on average, at 7.5 bits in a byte.
+BITS_PER_CACHED_BYTE = 5
+CACHE_LOAD_FACTOR = 0.8  # the rest is for each entry's overhead
 ENTRY_OVERHEAD_BYTES = 300
 PACKING_PAYOFF = 3  # a setup is worthwhile if this many times its cost in epochs remain
 MAX_NEW_ROWS_PER_EPOCH = 40  # with more, a single block spends its time on filling the cache
@@ -103,7 +105,7 @@ class PackedTrainer:
             return False
         cache_capacity = BITS_PER_CACHED_BYTE * CACHE_BYTES // (lane_bits * len(self.rows))
         affordable = min(MAX_NEW_ROWS_PER_EPOCH * last.epochs, epochs_left // PACKING_PAYOFF)
-        return len(last.visit_sums) <= min(affordable, cache_capacity)
+        return len(last.visit_sums) <= min(affordable, CACHE_LOAD_FACTOR * cache_capacity)
 
     def train_chunk(
         self, theta: IntegerVector, epochs: int, stop_theta: IntegerVector | None
