@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from perceptron_ref import check
+from perceptron_ref.crosscheck.subject import runners
 from tests.crosscheck.subjects.loops import build_fit
 from tests.support import CLI, ROOT, is_running, run_cli, start_process, wait_until
 
@@ -186,3 +187,12 @@ def loop_forever(*_):
 def test_failing_function(fit, message):
     report = check(fit, timeout=0.3)
     assert (report.verdict, message in report.summary) == ("error", True)
+
+
+def test_hanging_program_has_the_long_timeout_only_once(monkeypatch):
+    monkeypatch.setattr(runners, "DEFAULT_TIMEOUT", 1)
+    monkeypatch.setattr(runners, "ASSUMED_STARTUP_SECONDS", 0.05)
+    text = str(check([sys.executable, "-c", "while True: pass"]))
+    assert "timed out after 0.6 s" in text
+    assert "X = [[1], [-1]], y = [1, -1], eta = 1, epochs = 2" in text
+    assert "A correct run converges there, after 2 updates in 2 epochs" in text

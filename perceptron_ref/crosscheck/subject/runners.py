@@ -42,6 +42,7 @@ LOOP_TIMEOUT = 1
 RETRY_LOOP_TIMEOUT = 0.4  # once the code has hung, it will probably hang again
 WORKER_GRACE_SECONDS = 1  # a worker stops its own call, unless that is in compiled code
 PROGRAM_STARTUP_FACTOR = 4  # a later start of a program may be this much slower than the first
+ASSUMED_STARTUP_SECONDS = 0.5  # of a program that hung at its first start
 # With -P and this explicit path, a user's random.py cannot replace the worker's imports.
 WORKER_SCRIPT = (
     f"import sys; sys.path.insert(0, {str(Path(__file__).parents[3])!a}); "
@@ -234,10 +235,11 @@ class ProgramRunner(Runner):
         self._startup_seconds: float | None = None
 
     def _start_program(self, requests: list[Request], work_seconds: float) -> list[Reply] | Reply:
-        """Once the program's startup time is known, the short limit applies beyond it."""
+        """Only the first start has the long limit, since its startup time is not yet known."""
         timeout, loop_seconds = self.get_limit(work_seconds)
-        if self._startup_seconds:
-            timeout = min(timeout, loop_seconds + PROGRAM_STARTUP_FACTOR * self._startup_seconds)
+        if self._startup_seconds or self.has_hung:
+            startup_seconds = self._startup_seconds or ASSUMED_STARTUP_SECONDS
+            timeout = min(timeout, loop_seconds + PROGRAM_STARTUP_FACTOR * startup_seconds)
         start_time = time.monotonic()
         result = self._run_program(requests, timeout)
         if isinstance(result, Reply):
