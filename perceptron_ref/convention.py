@@ -4,7 +4,7 @@ Training, tracing, checking and `audit` all call the methods of `Convention`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Literal, get_args
 lazy from random import Random
@@ -123,6 +123,10 @@ class Convention:
     def never_updates(self) -> bool:
         """Whether training stays at zero, which hides every other field."""
         return self.start == "zero" and self.tie_rule == "none"
+
+    def fix_order(self) -> Convention:
+        """Return the convention with a random order replaced by its fixed one."""
+        return replace(self, order=RANDOM_TO_FIXED_ORDER.get(self.order, self.order))
 
     def get_step_size(self, eta: Fraction) -> Fraction:
         """Return the factor of y·x in an update."""

@@ -12,7 +12,7 @@ from perceptron_ref._internal.frames import convert_to_list
 from perceptron_ref._internal.rationals import sumprod
 from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import Dataset, Labels, Number, Row, Rows
-from perceptron_ref.convention import RANDOM_TO_FIXED_ORDER, Convention, validate_convention
+from perceptron_ref.convention import Convention, validate_convention
 from perceptron_ref.crosscheck.diagnosis.causes import list_causes
 from perceptron_ref.crosscheck.diagnosis.logs import evaluate_steps
 from perceptron_ref.crosscheck.report import Finding, Location, Report, build_report
@@ -161,7 +161,7 @@ def _check_randomness(
         if not is_first:
             return None
         log_options += log(option_count)
-    fixed = replace(convention, order=RANDOM_TO_FIXED_ORDER[convention.order])
+    fixed = convention.fix_order()
     summary = f"all {format_count(len(steps), 'visit')} follow order={fixed.order!r}."
     if log_options < LOG_MILLION:
         return Finding("inconclusive", f"{summary} Log more epochs, to show a random order.")

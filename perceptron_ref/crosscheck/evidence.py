@@ -1,4 +1,4 @@
-"""Calls, results and steps as text for a report."""
+"""Calls, results and steps as a report shows them."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -7,7 +7,9 @@ from itertools import islice
 
 from perceptron_ref import spec
 from perceptron_ref._internal.validation import Dataset
-from perceptron_ref.crosscheck.report import Visit
+from perceptron_ref.crosscheck.cases import Case, convert_theta
+from perceptron_ref.crosscheck.report import Counterexample, Visit
+from perceptron_ref.crosscheck.subject.calls import Subject
 from perceptron_ref.crosscheck.subject.invocation import Request
 from perceptron_ref.formats.text_format import (
     NumberFormatter,
@@ -21,6 +23,13 @@ from perceptron_ref.training import Step
 MAX_SHOWN = 12  # steps, rows or weights
 
 format_short: NumberFormatter = partial(format_rounded, max_length=10)
+
+
+def record_call(subject: Subject, case: Case, expected: Model) -> Counterexample:
+    """Return the subject's call on the case, with its result beside `expected`."""
+    actual = convert_theta(subject.get_theta(case) or ())
+    request = case.build_request(subject.labels)
+    return Counterexample(**request, expected=Model(*expected), actual=actual)
 
 
 def _join_items(items: Iterable[str], separator: str = ", ") -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from perceptron_ref._internal.text import format_count
-from perceptron_ref.convention import DEFAULT, RANDOM_TO_FIXED_ORDER, Convention
+from perceptron_ref.convention import DEFAULT
 from perceptron_ref.crosscheck import evidence
 from perceptron_ref.crosscheck.cases import Case, convert_theta
 from perceptron_ref.crosscheck.diagnosis.causes import CAUSES
@@ -21,15 +21,10 @@ SEPARABLE_EPOCHS = 10_000  # every separable probe and small case converges with
 SEED_NOTE = f"Each call began with random.seed({SEED}), and the same for NumPy and PyTorch."
 
 
-def _get_fixed_convention(baseline: Baseline) -> Convention:
-    convention = baseline.convention
-    return replace(convention, order=RANDOM_TO_FIXED_ORDER.get(convention.order, convention.order))
-
-
 def _train_exactly(baseline: Baseline, case: Case) -> Model | None:
     """Return the exact result in the fixed order, if it is an accepted one."""
     start = convert_theta(baseline.get_start(case))
-    model = Model(*case.train(_get_fixed_convention(baseline), start).model)
+    model = Model(*case.train(baseline.convention.fix_order(), start).model)
     return model if baseline.accepts(case, tuple(map(float, model.theta))) else None
 
 
@@ -38,9 +33,7 @@ def build_counterexample(baseline: Baseline, case: Case) -> Counterexample:
     expected = convert_theta(baseline.list_outcomes(case)[0].theta)
     if not baseline.reference:
         expected = _train_exactly(baseline, case) or expected
-    actual = convert_theta(baseline.subject.get_theta(case) or ())
-    request = case.build_request(baseline.subject.labels)
-    return Counterexample(**request, expected=expected, actual=actual)
+    return evidence.record_call(baseline.subject, case, expected)
 
 
 def _describe_source(baseline: Baseline) -> str:
@@ -57,9 +50,8 @@ def _list_notes(baseline: Baseline, case: Case) -> list[str]:
     return [SEED_NOTE] if subject.get_reply(case).is_random else []
 
 
-def format_counterexample(baseline: Baseline, case: Case) -> list[str]:
-    """Return the call, both results, and the expected steps."""
-    example = build_counterexample(baseline, case)
+def format_counterexample(baseline: Baseline, case: Case, example: Counterexample) -> list[str]:
+    """Return the call, both results, and the expected steps. `example` is that of `case`."""
     request = evidence.format_request(case.build_request(baseline.subject.labels))
     results = evidence.format_results(example.expected, example.actual)
     sections = [
@@ -70,7 +62,7 @@ def format_counterexample(baseline: Baseline, case: Case) -> list[str]:
     start = convert_theta(baseline.get_start(case))
     is_readable = max(case.feature_count, len(case.X)) <= evidence.MAX_SHOWN and case.epochs
     if is_readable and not baseline.fault and _train_exactly(baseline, case):
-        steps = case.trace(_get_fixed_convention(baseline), start)
+        steps = case.trace(baseline.convention.fix_order(), start)
         sections.append(evidence.format_expected_steps(case.data, steps))
     if any(start.theta) and not baseline.reference:
         text = "The expected run starts from the measured start:"

@@ -168,4 +168,4 @@ def _describe_failure(
         return finding
     if step:
         return finding.add_sections(*counterexamples.format_wrong_step(baseline, step))
-    return finding.add_sections(*counterexamples.format_counterexample(baseline, case))
+    return finding.add_sections(*counterexamples.format_counterexample(baseline, case, example))

@@ -6,7 +6,6 @@ because a fault can distort it.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from fractions import Fraction
 from math import copysign
 from typing import NamedTuple
 
@@ -92,7 +91,7 @@ def _judge_last_row(baseline: Baseline, case: Case, has_rule: bool) -> WrongStep
     )
     observed = ObservedStep(row, z, before_theta, before_theta, after_theta)
     precision = baseline.profile.precision._replace(roundoff=SINGLE_ROUNDOFF)
-    rule = StepRule(Hypothesis(baseline.convention), Fraction(convert_float(case.eta)), precision)
+    rule = StepRule(Hypothesis(baseline.convention), convert_float(case.eta), precision)
     visit = rule.describe_visit(observed)
     if has_rule:
         earlier = (case.select_rows(range(count)) for count in range(1, len(case.X)))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import batched, chain, product
 from typing import NamedTuple
 
-from perceptron_ref.convention import RANDOM_TO_FIXED_ORDER
 from perceptron_ref.crosscheck.cases import Case, build_case
 from perceptron_ref.crosscheck.verdict.baseline import Baseline
 from perceptron_ref.crosscheck.verdict.hypothesis import StopRule
@@ -67,9 +66,7 @@ def _shows_random_order(baseline: Baseline) -> bool:
     convention = baseline.convention
     if not convention.has_random_order or convention.never_updates:
         return True
-    fixed = replace(
-        baseline, convention=replace(convention, order=RANDOM_TO_FIXED_ORDER[convention.order])
-    )
+    fixed = replace(baseline, convention=convention.fix_order())
     cases = []
     for size, eta in product(range(3, 9), [0.5, 1]):
         # One row of each class updates, and the result shows which: the first to be visited.

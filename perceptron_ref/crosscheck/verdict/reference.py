@@ -1,6 +1,7 @@
 """A course's own solution as the source of expected results."""
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 
 from perceptron_ref.crosscheck.cases import Case
@@ -35,7 +36,7 @@ def build_reference(solution: Baseline) -> Reference:
         error = 0.0
         # Equal steps give equal results, except that a mean can be summed in several ways.
         if convention.averaging or not is_exact:
-            step = float(convention.step_scale) * float(convention.fixed_eta or case.eta)
+            step = float(convention.get_step_size(Fraction(case.eta)))
             size = max(map(abs, theta)) + step * max(max(map(abs, x)) for x in case.X)
             epochs = convention.epochs if isinstance(convention.epochs, int) else case.epochs
             error = min(bound_error(size, len(case.X) * epochs), MAX_STEP_SHARE * step)

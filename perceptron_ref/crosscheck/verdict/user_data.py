@@ -10,8 +10,13 @@ from typing import NamedTuple
 from perceptron_ref._internal.text import format_count
 from perceptron_ref._internal.validation import Dataset, Number, validate_integer, validate_positive
 from perceptron_ref.crosscheck.cases import Case, build_case, convert_theta
-from perceptron_ref.crosscheck.evidence import format_model, format_results, format_short
-from perceptron_ref.crosscheck.report import Counterexample, Finding, Location
+from perceptron_ref.crosscheck.evidence import (
+    format_model,
+    format_results,
+    format_short,
+    record_call,
+)
+from perceptron_ref.crosscheck.report import Finding, Location
 from perceptron_ref.crosscheck.subject.invocation import SubjectError
 from perceptron_ref.crosscheck.verdict.baseline import Baseline
 from perceptron_ref.crosscheck.verdict.divergence import Divergence, ExactComparison
@@ -22,7 +27,6 @@ from perceptron_ref.crosscheck.verdict.tolerance import (
     bound_error,
 )
 from perceptron_ref.formats.text_format import format_rounded, format_vector, wrap_text
-from perceptron_ref.model import Model
 from perceptron_ref.training import Run
 
 DEFAULT_EPOCHS = 100
@@ -97,16 +101,10 @@ def _evaluate_alternatives(baseline: Baseline, case: Case) -> Finding:
     if baseline.reference and baseline.evaluate_case(_build_exact_copy(case)):
         summary = "the weights differ from the reference, possibly through rounding in either."
         return Finding("inconclusive", f"{summary} {COPY_AGREEMENT}")
-    expected = Model(*convert_theta(baseline.list_outcomes(case)[0].theta))
-    example = _build_counterexample(baseline, case, expected)
+    expected = convert_theta(baseline.list_outcomes(case)[0].theta)
+    example = record_call(baseline.subject, case, expected)
     finding = Finding("unexplained", "the weights are not accepted.", counterexample=example)
     return finding.add_sections(f"On this data:\n{format_results(expected, example.actual)}")
-
-
-def _build_counterexample(baseline: Baseline, case: Case, expected: Model) -> Counterexample:
-    actual = convert_theta(baseline.subject.get_theta(case) or ())
-    request = case.build_request(baseline.subject.labels)
-    return Counterexample(**request, expected=Model(*expected), actual=actual)
 
 
 def _evaluate_difference(exact: ExactComparison, data: UserData, run: Run) -> Finding:
@@ -130,7 +128,7 @@ def _evaluate_difference(exact: ExactComparison, data: UserData, run: Run) -> Fi
         finding = Finding("inconclusive", f"{summary} {AUDIT_ADVICE}")
     else:
         summary = "the weights differ, and neither rounding nor a known cause reproduces that."
-        example = _build_counterexample(exact.baseline, data.case, run.model)
+        example = record_call(exact.baseline.subject, data.case, run.model)
         finding = Finding("unexplained", summary, counterexample=example)
         if divergence and divergence.prefix:
             finding = replace(finding, stage="decision" if divergence.is_decision else "update")
